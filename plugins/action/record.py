@@ -1,0 +1,44 @@
+"""Notes what befell a node, so that the play can go on to its report."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node, record
+from ansible_collections.accelops.cluster.plugins.plugin_utils.reboots import snapshot
+from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Store
+
+ARGUMENTS = {
+    "event": {"choices": ["failure", "reboot"], "required": True},
+    "check": {"default": "bringup"},
+    "fix": {"default": "Mend the cause, then run the playbook again."},
+}
+
+
+class ActionModule(ActionBase):
+    _supports_check_mode = True
+    _requires_connection = False
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        assert task_vars is not None
+        _, args = self.validate_argument_spec(ARGUMENTS)
+        store, name = Store.of_run(), task_vars["inventory_hostname"]
+        if args["event"] == "reboot":
+            store.put("reboot", name, snapshot(Node(**store.get("survey", name))))
+        else:
+            message = (
+                f'"{task_vars["ansible_failed_task"]["name"]}" failed: {cause(task_vars["ansible_failed_result"])}'
+            )
+            record(store, name, "failed", [Finding(args["check"], "critical", message, args["fix"])])
+        return {}
+
+
+def cause(result: dict[str, Any]) -> str:
+    result = next((item for item in result.get("results", []) if isinstance(item, dict) and item.get("failed")), result)
+    message = str(result.get("msg") or "").strip()[-1500:]
+    output = str(result.get("stderr") or result.get("module_stderr") or result.get("stdout") or "").strip()[-800:]
+    return message if output in message else f"{message}\n{output}"

@@ -1,0 +1,68 @@
+#!/usr/bin/python
+# SPDX-License-Identifier: Apache-2.0
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: software_tree
+short_description: Install a folder from an archive, building it first if asked to
+description:
+  - Unpacks an archive, less its one top folder, and puts it in place of O(dest) only once it is complete.
+  - With O(script), the archive is a source tree, and is built as the user C(nobody).
+  - The collection's roles use this module; it is not meant for playbooks.
+author: accelops.cluster maintainers (@accelops)
+attributes:
+  check_mode: {description: Reports a change without making it., support: full}
+  diff_mode: {description: Shows no difference., support: none}
+options:
+  archive: {description: A tar archive on the node., type: path, required: true}
+  dest: {description: The folder to install., type: path, required: true}
+  key: {description: Names this recipe in the folder's C(.accelops.json)., type: str, required: true}
+  proof: {description: Files that the folder must hold., type: list, elements: str, required: true}
+  script:
+    description: Bash that builds in the source's top folder with C($JOBS) jobs, and installs into C($DESTDIR$PREFIX).
+    type: str
+  pack: {description: Where to leave an archive of the result for other nodes., type: path}
+  timeout: {description: Seconds that the build may take., type: int, default: 7200}
+"""
+
+EXAMPLES = r"""
+- name: Build a program
+  accelops.cluster.software_tree:
+    archive: /var/cache/accelops/tool-1.0.tar.gz
+    dest: /opt/accelops/tool
+    key: tool-1.0
+    proof: [bin/tool]
+    script: ./configure --prefix="$PREFIX" && make -j"$JOBS" install
+"""
+
+RETURN = r"""#"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ansible_collections.accelops.cluster.plugins.module_utils.trees import TreeError, install
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "archive": {"type": "path", "required": True},
+            "dest": {"type": "path", "required": True},
+            "key": {"type": "str", "required": True, "no_log": False},
+            "proof": {"type": "list", "elements": "str", "required": True},
+            "script": {"type": "str"},
+            "pack": {"type": "path"},
+            "timeout": {"type": "int", "default": 7200},
+        },
+        supports_check_mode=True,
+    )
+    if not module.check_mode:
+        try:
+            install(**module.params)
+        except (TreeError, OSError) as error:
+            module.fail_json(msg=str(error))
+    module.exit_json(changed=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""The roles, their order, and their planners.
+
+A planner is the module plugin_utils/planners/<role>.py. It may define:
+
+    check(settings) -> list[str]        what is wrong with the role's variables
+    watch(settings) -> Watch            what the survey must find out
+    install, verify, configure          (node, cluster) -> Wanted, or None to leave the node alone
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils import ledger
+from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Watch
+
+PHASES = ("install", "verify", "configure")  # the reboot comes after the first
+ORDER = (
+    "iommu_grub",
+    "node_tuning",
+    "ib_driver",  # before the GPU drivers, which build their RDMA support against it
+    "nvidia_driver",
+    "ib_opensm",
+    "cluster_ssh",
+    "nfs_share",
+    "mpi",
+    "cuda_nccl",
+    "benchmark",
+    "reboot",
+)
+
+
+def expand(settings: dict[str, Any]) -> list[str]:
+    """The roles that this run is about."""
+    asked = settings["survey_roles"]
+    bringup = [role for role in ORDER if role not in settings["cluster_skip_roles"]] if "bringup" in asked else []
+    return list(dict.fromkeys([*bringup, *(role for role in asked if role != "bringup")]))
+
+
+@cache
+def hook(role: str, name: str) -> Callable[..., Any] | None:
+    if not (Path(__file__).parent / "planners" / f"{role}.py").exists():
+        return None
+    return getattr(import_module(f"{__name__.rpartition('.')[0]}.planners.{role}"), name, None)
+
+
+def check(roles: list[str], settings: dict[str, Any]) -> list[str]:
+    problems = [problem for role in roles if (own := hook(role, "check")) for problem in own(settings)]
+    if unknown := [role for role in settings["cluster_skip_roles"] if role not in ORDER]:
+        problems.append(f"cluster_skip_roles names {', '.join(unknown)}; the roles are {', '.join(ORDER)}.")
+    return problems
+
+
+def watch(roles: list[str], settings: dict[str, Any]) -> Watch | None:
+    planned = [role for role in roles if role in ORDER]
+    watched = [*roles, "reboot"] if planned else roles
+    watches = [own(settings) for role in watched if (own := hook(role, "watch"))]
+    return sum(watches, ledger.WATCH) if planned or watches else None

@@ -1,0 +1,48 @@
+"""What a driver built by DKMS needs of a node's kernels."""
+
+from __future__ import annotations
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
+from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Package, Watch
+
+WATCH = Watch(paths=["/lib/modules/*/build"], packages=["dkms", "linux-headers-*", "kernel-devel"])
+
+
+def kernels(node: Node) -> list[str]:
+    """The running one, and the one that the next boot starts."""
+    running = node.platform["kernel"]
+    return list(dict.fromkeys([running, (node.platform.get("boot") or {}).get("next_kernel") or running]))
+
+
+def build_packages(node: Node) -> list[Package]:
+    """DKMS, and the headers that are missing. A site's own kernel brings its headers under any name."""
+    lacking = [
+        kernel
+        for kernel in kernels(node)
+        if (node.file(f"/lib/modules/{kernel}/build") or {}).get("type") != "directory"
+    ]
+    if node.is_debian:
+        return [Package("dkms"), *(Package(f"linux-headers-{kernel}") for kernel in lacking)]
+    suffix = f".{node.platform['arch']}"
+    return [Package("dkms"), *(Package("kernel-devel", kernel.removesuffix(suffix)) for kernel in lacking)]
+
+
+def secure_boot_problems(node: Node, driver: str, variable: str) -> list[str]:
+    """`variable` is the role's switch by which the user says that DKMS's key is enrolled."""
+    if not node.platform["secure_boot"] or node.settings[variable]:
+        return []
+    return [
+        f"Secure Boot is on, so the kernel would refuse {driver}. Turn it off in the firmware, or enrol DKMS's key "
+        f"(`mokutil --import`, then confirm at the console) and set {variable}."
+    ]
+
+
+def unbuilt_problems(node: Node, module: str) -> list[str]:
+    """To be asked once a driver's packages are in: they can install cleanly although DKMS failed."""
+    found = node.platform["modules"].get(module, {})
+    if found.get("in_next_kernel") or (found.get("in_next_kernel") is None and found.get("on_disk")):
+        return []
+    return [
+        f"The driver's packages are installed, but kernel {kernels(node)[-1]} has no {module} module. "
+        "Read make.log under /var/lib/dkms, mend the cause, and run `dkms autoinstall`."
+    ]

@@ -1,0 +1,78 @@
+"""Gets the archives that some work needs, and names the one node of each kind that builds."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact, Library
+from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
+from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
+from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import UPLOADS, Tree
+from ansible_collections.accelops.cluster.plugins.plugin_utils.work import Difference, Work, tree_key
+
+
+def missing_artifacts(difference: Difference, library: Library) -> list[str]:
+    needed = [
+        *(file.content for file in difference.copies if isinstance(file.content, Artifact)),
+        *difference.wanted.uploads.values(),
+        *(tree.source for tree in difference.trees),
+    ]
+    problems = []
+    for artifact in needed:
+        try:
+            library.get(artifact)
+        except Refusal as refusal:
+            problems.append(str(refusal))
+    return problems
+
+
+def supply(node: Node, difference: Difference, library: Library, builders: dict[Path, str]) -> None:
+    """Completes the work. `builders` says which node will deliver each build that the controller lacks."""
+    work = difference.work
+    for file in difference.copies:
+        if isinstance(file.content, Artifact) and (local := library.get(file.content)):
+            work.files.append({"dest": file.path, "src": str(local), "mode": file.mode, "owner": file.owner})
+    if not library.download:
+        return
+    work.uploads = {
+        name: _send(work, _local(library, artifact)) for name, artifact in difference.wanted.uploads.items()
+    }
+    products = {tree: _product(node, tree, library) for tree in difference.trees}
+    lacking = [path for tree, path in products.items() if tree.script and not _is_whole(path, library)]
+    waits = bool(lacking) and all(path in builders for path in lacking)
+    for tree, product in products.items():
+        job: dict[str, Any] = {"dest": tree.path, "key": tree_key(node, tree), "proof": list(tree.proof)}
+        if waits:
+            job |= {"src": str(product), "archive": f"{UPLOADS}/{product.name}", "builder": builders.get(product)}
+            work.handed_trees.append(job)
+        elif product in lacking:
+            job |= {"archive": _send(work, _local(library, tree.source)), "script": tree.script}
+            if builders.setdefault(product, node.name) == node.name:
+                job |= {"pack": f"{UPLOADS}/{product.name}", "keep_as": str(product)}
+            work.trees.append(job)
+        else:
+            work.trees.append(job | {"archive": _send(work, product)})
+
+
+def _local(library: Library, artifact: Artifact) -> Path:
+    path = library.get(artifact)
+    assert path is not None
+    return path
+
+
+def _send(work: Work, local: Path) -> str:
+    work.transfers.append({"src": str(local), "dest": f"{UPLOADS}/{local.name}"})
+    return work.transfers[-1]["dest"]
+
+
+def _product(node: Node, tree: Tree, library: Library) -> Path:
+    """The archive on the controller that unpacks into the finished tree."""
+    source = _local(library, tree.source)
+    if not tree.script:
+        return source
+    return library.cache / "builds" / f"{tree.name}-{tree_key(node, tree)}-{library.checksum(source)[:16]}.tar.gz"
+
+
+def _is_whole(path: Path, library: Library) -> bool:
+    return path.is_file() and not library.fault(path, Artifact(str(path), "cluster_cache_dir"))

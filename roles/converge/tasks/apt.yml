@@ -1,0 +1,18 @@
+---
+- name: Install packages with apt
+  ansible.builtin.apt:
+    name: "{{ _accelops_work.packages }}"
+    update_cache: true
+    install_recommends: false
+    allow_downgrade: true
+    allow_change_held_packages: true
+    lock_timeout: 900
+  environment:
+    NEEDRESTART_SUSPEND: "1"  # Ubuntu would restart every service that uses an upgraded library.
+  when: _accelops_work.packages | length > 0
+
+- name: Hold versions against upgrades
+  ansible.builtin.dpkg_selections:
+    name: "{{ item }}"
+    selection: hold
+  loop: "{{ _accelops_work.holds }}"

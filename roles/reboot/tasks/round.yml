@@ -1,0 +1,38 @@
+---
+- name: Reboot this round's nodes
+  when: _accelops_plan.reboot.now
+  block:
+    - name: Note what the node must come back with
+      accelops.cluster.record:
+        event: reboot
+
+    - name: Reboot
+      ansible.builtin.reboot:
+        msg: "accelops.cluster: {{ _accelops_plan.reboot.reason }}"
+        reboot_timeout: "{{ _accelops_plan.reboot.timeout }}"
+
+    - name: Wait for its services and links to settle
+      accelops.cluster.settle:
+        linked_ports: "{{ _accelops_plan.reboot.linked_ports }}"
+        timeout: "{{ [_accelops_plan.reboot.timeout, 300] | min }}"
+  rescue:
+    - name: Record the failure
+      accelops.cluster.record:
+        event: failure
+        check: reboot
+        fix: Read its console, then cycle its power; it starts again with its old kernel arguments.
+
+# Also the nodes that are still waiting, since one may have become busy.
+- name: Survey again
+  accelops.cluster.survey:
+    again: true
+  when: _accelops_plan.reboot.pending
+
+- name: Plan the next round
+  accelops.cluster.plan:
+    after: reboot
+  register: _accelops_plan  # noqa: var-naming[no-role-prefix]
+
+- name: Go on with the next round
+  ansible.builtin.include_tasks: round.yml
+  when: _accelops_plan.reboots

@@ -1,0 +1,56 @@
+---
+argument_specs:
+  main:
+    short_description: Check the variables and learn the state of each node
+    description: Changes nothing. It also declares the variables that all roles share.
+    options:
+      survey_roles:
+        description: The roles to survey for; C(bringup) stands for all that C(bringup.yml) runs. The playbooks set it.
+        type: list
+        elements: str
+        default: [bringup]
+      cluster_skip_roles:
+        description: Roles that C(site.yml) and C(bringup.yml) leave out, because the site does their job another way.
+        type: list
+        elements: str
+        default: []
+      cluster_reboot:
+        description:
+          - Which idle nodes are rebooted when a reboot is due.
+          - C(new_drivers) means those whose driver the collection has installed since their last boot.
+        type: str
+        choices: [new_drivers, when_idle, never]
+        default: new_drivers
+      cluster_reboot_timeout:
+        description: Seconds that a node may take to come back from a reboot.
+        type: int
+        default: 1800
+      cluster_network:
+        description:
+          - The network on which nodes reach each other, such as C(10.0.0.0/24).
+          - Unset, it is the one of each node's inventory address, else of its default route.
+        type: str
+      cluster_removed_nodes:
+        description: Former members, by inventory name, that lose their hosts entries, keys and NFS access.
+        type: list
+        elements: str
+        default: []
+      cluster_artifacts_dir:
+        description: A folder on the controller. A file at any depth in it is used instead of its download.
+        type: path
+        default: artifacts
+      cluster_cache_dir:
+        description: Where the controller keeps downloads and finished builds.
+        type: path
+        default: ~/.cache/accelops
+      cluster_mirror:
+        description: A web server that stands in for the vendors' hosts; C(https://HOST/PATH) becomes C(MIRROR/HOST/PATH).
+        type: str
+      cluster_login_profiles:
+        description: Put the toolkits on the PATH of login shells, through C(/etc/profile.d).
+        type: bool
+        default: true
+      cluster_tool_timeout:
+        description: Seconds that a vendor's tool may take to answer the survey.
+        type: int
+        default: 60

@@ -1,0 +1,3 @@
+---
+- name: Survey the node
+  ansible.builtin.import_tasks: survey.yml
