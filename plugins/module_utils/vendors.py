@@ -25,6 +25,9 @@ class Vendor:
     iommu: str | None  # passthrough, translated or off; None where the vendor states no need
     iommu_from_mib: int = 0  # the need holds from this much host memory
     library: str = ""  # prefix of its collective library's variables
+    tool: str = ""  # lists its devices
+    driver_role: str = ""
+    device_nodes: tuple[str, ...] = ()  # prefixes of the files that its programs open
     models: tuple[Model, ...] = ()
 
     def model(self, device_id: str) -> Model | None:
@@ -38,6 +41,9 @@ NVIDIA = Vendor(
     modules=("nvidia", "nvidia_peermem"),
     iommu="passthrough",
     library="NCCL",
+    tool="nvidia-smi",
+    driver_role="nvidia_driver",
+    device_nodes=("/dev/nvidia",),
     models=(
         Model("P100", ("15f7", "15f8", "15f9"), "60"),
         Model("V100", ("1db1", "1db3", "1db4", "1db5", "1db6", "1db8", "1df6"), "70"),
@@ -72,6 +78,9 @@ AMD = Vendor(
     modules=("amdgpu",),
     iommu="passthrough",
     library="NCCL",  # RCCL reads NCCL's variables
+    tool="amd-smi",
+    driver_role="amdgpu_driver",
+    device_nodes=("/dev/kfd", "/dev/dri/renderD"),
     models=(
         Model("MI50", ("66a1",), "gfx906"),
         Model("MI100", ("738c", "738e"), "gfx908", all_reduce_gbs={4: 72}, fp64_tflops=11.5),
@@ -93,6 +102,9 @@ MUSA = Vendor(
     iommu="translated",
     iommu_from_mib=256 * 1024,
     library="MCCL",
+    tool="mthreads-gmi",
+    driver_role="musa_driver",
+    device_nodes=("/dev/mtgpu", "/dev/dri/renderD"),
     models=(
         Model("S70", ("0202",), "21"),
         Model("S80", ("0200", "0201"), "21"),
@@ -110,6 +122,9 @@ MLU = Vendor(
     modules=("cambricon_drv", "cambricon_peermem"),
     iommu=None,
     library="CNCL",
+    tool="cnmon",
+    driver_role="mlu_driver",
+    device_nodes=("/dev/cambricon",),
     models=(
         Model("MLU270", ("0270",)),
         Model("MLU290", ("0290",)),
