@@ -16,6 +16,7 @@ def missing_artifacts(difference: Difference, library: Library) -> list[str]:
     needed = [
         *(file.content for file in difference.copies if isinstance(file.content, Artifact)),
         *difference.wanted.uploads.values(),
+        *difference.package_files,
         *(tree.source for tree in difference.trees),
     ]
     problems = []
@@ -38,6 +39,7 @@ def supply(node: Node, difference: Difference, library: Library, builders: dict[
     work.uploads = {
         name: _send(work, _local(library, artifact)) for name, artifact in difference.wanted.uploads.items()
     }
+    work.package_files = [_send(work, _local(library, artifact)) for artifact in difference.package_files]
     products = {tree: _product(node, tree, library) for tree in difference.trees}
     lacking = [path for tree, path in products.items() if tree.script and not _is_whole(path, library)]
     waits = bool(lacking) and all(path in builders for path in lacking)

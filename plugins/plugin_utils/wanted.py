@@ -74,6 +74,8 @@ class Package:
     name: str
     version: str | None = None  # may hold wildcards; None takes whatever is installed
     hold: bool = False
+    file: Artifact | None = None  # a deb or rpm to install it from, after the packages that come from repositories
+    again: bool = False  # install that file even though the package is there
 
 
 @dataclass(frozen=True)

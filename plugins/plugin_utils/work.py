@@ -42,6 +42,7 @@ class Work:
     data: dict[str, Any] = field(default_factory=dict)
     # Filled in by supply, once it is known that the work will be done.
     uploads: dict[str, str] = field(default_factory=dict)  # the role's name for an archive, and its path on the node
+    package_files: list[str] = field(default_factory=list)  # debs or rpms among the transfers
     transfers: list[dict[str, str]] = field(default_factory=list)
     trees: list[dict[str, Any]] = field(default_factory=list)
     handed_trees: list[dict[str, Any]] = field(default_factory=list)
@@ -52,18 +53,20 @@ class Difference:
     wanted: Wanted
     work: Work
     copies: list[File] = field(default_factory=list)  # files that come from an artifact
+    package_files: list[Artifact] = field(default_factory=list)
     trees: list[Tree] = field(default_factory=list)
     replaces: bool = False  # something that running programs may be using
 
     @property
     def installs(self) -> bool:
-        return bool(self.work.packages or self.trees or self.wanted.uploads)
+        return bool(self.work.packages or self.package_files or self.trees or self.wanted.uploads)
 
 
 def compare(node: Node, role: str, phase: str, wanted: Wanted, library: Library) -> Difference:
     work = Work(manager="apt" if node.is_debian else "dnf", steps=wanted.steps, data=wanted.data)
     difference = Difference(wanted, work)
-    missing = [package for package in wanted.packages if not has_package(node, package)]
+    missing = [package for package in wanted.packages if package.again or not has_package(node, package)]
+    difference.package_files = [package.file for package in missing if package.file]
     difference.trees = [tree for tree in wanted.trees if not _has_tree(node, tree)]
     difference.replaces = any(node.package(package.name) for package in missing) or any(
         node.file(tree.path) for tree in difference.trees
@@ -160,9 +163,9 @@ def _has_content(item: File | Directory, found: dict[str, Any], library: Library
 
 def _compare_packages(node: Node, packages: list[Package], missing: list[Package], work: Work) -> None:
     joint = "=" if node.is_debian else "-"
-    work.packages = [package.name + (joint + package.version if package.version else "") for package in missing]
+    work.packages = [one.name + (joint + one.version if one.version else "") for one in missing if not one.file]
     if missing:
-        work.changes.append(f"install {', '.join(work.packages)}")
+        work.changes.append(f"install {', '.join(work.packages + [one.file.name for one in missing if one.file])}")
     # With dnf our repositories are off except for our own installs, which holds everything from them.
     if node.is_debian:
         held = {name for name, found in node.state["packages"].items() if found["held"]}

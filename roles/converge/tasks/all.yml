@@ -13,12 +13,22 @@
 - name: Install packages
   ansible.builtin.include_tasks: "{{ _accelops_work.manager }}.yml"
   when:
-    - (_accelops_work.packages + _accelops_work.holds) | length > 0
+    - _accelops_work.packages | length > 0
     - _converge_entries is reachable and _converge_files is reachable
 
 - name: Upload archives, and install software from them
   ansible.builtin.include_tasks: archives.yml
   when: (_accelops_work.transfers + _accelops_work.handed_trees) | length > 0
+
+- name: Install uploaded packages
+  ansible.builtin.include_tasks: package_files.yml
+  when: _accelops_work.package_files | length > 0
+
+- name: Hold versions against upgrades
+  ansible.builtin.dpkg_selections:
+    name: "{{ item }}"
+    selection: hold
+  loop: "{{ _accelops_work.holds }}"
 
 - name: Enable and start units
   ansible.builtin.systemd_service:

@@ -9,10 +9,3 @@
     lock_timeout: 900
   environment:
     NEEDRESTART_SUSPEND: "1"  # Ubuntu would restart every service that uses an upgraded library.
-  when: _accelops_work.packages | length > 0
-
-- name: Hold versions against upgrades
-  ansible.builtin.dpkg_selections:
-    name: "{{ item }}"
-    selection: hold
-  loop: "{{ _accelops_work.holds }}"
