@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: parse_output
 short_description: Read the output of an accelerator, fabric or benchmark tool
 version_added: 0.1.0
-author: accelops.cluster contributors
+author: accelops.cluster maintainers (@accelops)
 description:
   - Turns what a tool printed into data, with the parsers that the fact modules and the benchmarks use.
   - Unknown values are null. Text that is not the tool's output, or is over 134217728 characters, gives a result
@@ -68,23 +68,46 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers import (
+    amd_smi,
+    clinfo,
+    cnmon,
     dmesg,
     hpl,
     ib_write_bw,
     ibstat,
+    links,
+    mthreads_gmi,
+    musa_info,
+    musa_version_query,
     nccl_tests,
     nvidia_smi,
+    paddle_check,
+    rocm_smi,
+    rocminfo,
+    sminfo,
 )
 
 PARSERS: dict[str, Callable[[str], Any]] = {
+    "amd-smi": amd_smi.parse,
+    "clinfo": clinfo.parse,
+    "cnmon": cnmon.parse,
     "dmesg": dmesg.parse,
     "hpl": hpl.parse,
     "ib_write_bw": ib_write_bw.parse,
     "ibstat": ibstat.parse,
     "mccl-tests": nccl_tests.parse,
+    "mthreads-gmi": mthreads_gmi.parse,
+    "mtlink": links.parse,
+    "musaInfo": musa_info.parse,
+    "musa_version_query": musa_version_query.parse,
     "nccl-tests": nccl_tests.parse,
     "nvidia-smi": nvidia_smi.parse,
+    "nvlink": links.parse,
+    "paddle-check": paddle_check.parse,
     "rccl-tests": nccl_tests.parse,
+    "rocm-smi": rocm_smi.parse,
+    "rocminfo": rocminfo.parse,
+    "sminfo": sminfo.parse,
 }
 
 

@@ -29,6 +29,7 @@ _GLUED_CELL = re.compile(r"-1|N/A|[0-9]e[-+][0-9]{2}|0|[0-9]{1,20}")
 _NETWORK = re.compile(r"CCL INFO Using network (.{1,64})")
 _LIBRARY = re.compile(r"[NRM]CCL version ?:? ?([0-9][^\s]{0,60})")
 _MAX_NETWORKS = 16
+_MAX_CELLS = 40
 
 
 @dataclass
@@ -131,7 +132,7 @@ class _LogReader:
                 line = _before_debug_message(line, self.current.hosts)
         row = _ROW.search(line)
         if row:
-            self.reach(_ROWS).cells = line[row.start() :].split()
+            self.reach(_ROWS).cells = line[row.start() :].split()[:_MAX_CELLS]
         elif line and not self.read_comment(line) and self.current.cells:
             self.read_rest_of_row(line.split())
 
@@ -147,8 +148,8 @@ class _LogReader:
         cells = self.current.cells
         start = next((at for at, word in enumerate(words[:4]) if _CELL.match(word)), 0)
         rest = list(takewhile(_CELL.match, words[start:]))
-        complete = len(_figures(cells)) >= max(8, len(self.current.columns) - 5)
-        if len(rest) >= 4 and not complete:
+        complete = len(_figures(cells)) >= 2 * (_half_width(self.current.columns) or 4)
+        if len(rest) >= 4 and not complete and len(cells) < _MAX_CELLS:
             cells.extend(rest)
 
     def read_comment(self, line: str) -> bool:
@@ -162,7 +163,7 @@ class _LogReader:
         elif "nThread " in line and "nGpus " in line:
             self.reach(_SETTINGS)
         elif "algbw" in line and "busbw" in line:
-            self.reach(_HEADER).columns = line.partition("# ")[2].split()
+            self.reach(_HEADER).columns = line.partition("# ")[2].split()[:_MAX_CELLS]
         elif bounds:
             reader = self.reach(_BOUNDS_LINE)
             reader.bounds_ok = bounds.groups() == ("0", "OK")
@@ -212,15 +213,22 @@ def _figures(cells: list[str]) -> list[str]:
 
 def _row(cells: list[str], columns: list[str]) -> Row | None:
     figures = _figures(cells)
-    if len(figures) % 4 == 1 or figures[:1] == ["-1"] or "root" in columns:
+    if figures[:1] == ["-1"] or "root" in columns or (len(figures) % 2 and figures[0].isdigit()):
         figures = figures[1:]
-    # One half (rccl-tests -O), two, or two with four more columns each (-I).
-    if len(figures) not in (4, 8, 16) or (len(figures) == 4 and columns.count("busbw") == 2):
+    # rccl-tests -O prints one half, and -I adds columns to each.
+    width = _half_width(columns) or (len(figures) // 2 if len(figures) in (10, 16, 18) else 4)
+    has_both = len(figures) >= width + 4
+    if not has_both and (len(figures) != width or _half_width(columns)):
         return None
     one = _half(figures[:4], columns)
-    other = _half(figures[len(figures) // 2 :][:4], columns) if len(figures) > 4 else None
+    other = _half(figures[width : width + 4], columns) if has_both else None
     best = max((half.busbw_gbs for half in (one, other) if half and half.busbw_gbs is not None), default=None)
     return Row(int(cells[0]), int(cells[1]), cells[2], one, other, best)
+
+
+def _half_width(columns: list[str]) -> int | None:
+    positions = [at for at, name in enumerate(columns) if name == "algbw"]
+    return max(4, positions[1] - positions[0]) if len(positions) == 2 else None
 
 
 def _half(figures: list[str], columns: list[str]) -> Half:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import html
 import re
-from itertools import islice
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.devices import Device, DeviceReport, Process
+from ansible_collections.accelops.cluster.plugins.module_utils.parsers.fields import warnings_in
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     MAX_VALUE,
     bus_id,
@@ -27,7 +27,6 @@ from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text impo
 _OPEN, _CLOSE = "<nvidia_smi_log>", "</nvidia_smi_log>"
 _COMPLAINT = re.compile(r"Unable to |Failed to |NVIDIA-SMI (?:has failed|couldn't)|No devices were found")
 _PROCESS_NAME = re.compile(r"(?<=<process_name>)(?:(?!</?process_name>).)*")
-_MAX_WARNINGS = 32
 
 
 @size_limited(DeviceReport)
@@ -46,7 +45,7 @@ def parse(text: str) -> DeviceReport:
         cuda_version=_text(root, "cuda_version", "cuda_umd_version"),
         devices=[_device(index, gpu) for index, gpu in enumerate(gpus)],
         processes=None if damage or complaint else _processes(gpus),
-        warnings=list(islice((line[:MAX_VALUE] for line in lines(around) if "WARNING" in line), _MAX_WARNINGS)),
+        warnings=warnings_in(around),
     )
     report.error = complaint or first_match(_COMPLAINT, lines(root.text or "")) or damage or _unreadable(gpus)
     return report
