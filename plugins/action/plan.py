@@ -50,7 +50,8 @@ class ActionModule(ActionBase):
             if node.facts.get("state") and (node.name in batch or (node.name in rebooted and node.status != "ok"))
         ]
         cluster = Cluster(nodes, load_members(store), self._task.check_mode, store.get("run", "failed_downloads", {}))
-        for name, plan in make_plans(cluster, after, rebooted).items():
+        for name, plan in make_plans(cluster, after, rebooted, set(store.all("waiting"))).items():
             store.put("plan", name, plan)
+            store.drop("waiting", name)
         store.put("run", "failed_downloads", cluster.failed_downloads)
         store.put("run", "planned", after)

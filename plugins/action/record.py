@@ -12,7 +12,8 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.reboots import sn
 from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Store
 
 ARGUMENTS = {
-    "event": {"choices": ["failure", "reboot"], "required": True},
+    "event": {"choices": ["failure", "reboot", "wait"], "required": True},
+    "message": {},
     "check": {"default": "bringup"},
     "fix": {"default": "Mend the cause, then run the playbook again."},
 }
@@ -29,16 +30,25 @@ class ActionModule(ActionBase):
         store, name = Store.of_run(), task_vars["inventory_hostname"]
         if args["event"] == "reboot":
             store.put("reboot", name, snapshot(Node(**store.get("survey", name))))
+        elif args["event"] == "wait":
+            return {"failed": True, "msg": args["message"], "waits": True}
         else:
-            message = (
-                f'"{task_vars["ansible_failed_task"]["name"]}" failed: {cause(task_vars["ansible_failed_result"])}'
-            )
-            record(store, name, "failed", [Finding(args["check"], "critical", message, args["fix"])])
+            result = failed_part(task_vars["ansible_failed_result"])
+            if result.get("waits") and not store.get("waited", name):
+                store.put("waited", name, True)
+                store.put("waiting", name, True)
+                store.drop("run", "planned")
+            else:
+                message = f'"{task_vars["ansible_failed_task"]["name"]}" failed: {cause(result)}'
+                record(store, name, "failed", [Finding(args["check"], "critical", message, args["fix"])])
         return {}
 
 
+def failed_part(result: dict[str, Any]) -> dict[str, Any]:
+    return next((item for item in result.get("results", []) if isinstance(item, dict) and item.get("failed")), result)
+
+
 def cause(result: dict[str, Any]) -> str:
-    result = next((item for item in result.get("results", []) if isinstance(item, dict) and item.get("failed")), result)
     message = str(result.get("msg") or "").strip()[-1500:]
     output = str(result.get("stderr") or result.get("module_stderr") or result.get("stdout") or "").strip()[-800:]
     return message if output in message else f"{message}\n{output}"

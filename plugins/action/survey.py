@@ -51,7 +51,8 @@ class ActionModule(ActionBase):
         roles = catalog.expand(settings)
         address = str(self._plain(task_vars.get("ansible_host", name)))
         node = Node(name, address, [group for group in GROUPS if group in task_vars["group_names"]], roles, settings)
-        for kind in ("outcome", "plan", "reboot", "health"):
+        settings |= {"groups": node.groups, "has_nfs_server": bool(task_vars["groups"].get("nfs_server"))}
+        for kind in ("outcome", "plan", "reboot", "waited", "health"):
             store.drop(kind, name)
         store.put("survey", name, _stored(node))
         return node, problems or catalog.check(roles, settings)

@@ -14,7 +14,12 @@ attributes:
   check_mode: {description: Changes nothing on nodes., support: full}
   diff_mode: {description: Has no difference to show., support: none}
 options:
-  event: {description: What to note., type: str, choices: [failure, reboot], required: true}
+  event:
+    description: What to note. V(wait) fails the task, and the first time earns the node a second try at its phase.
+    type: str
+    choices: [failure, reboot, wait]
+    required: true
+  message: {description: Why the node waits., type: str}
   check: {description: The name of a failure's finding., type: str, default: bringup}
   fix: {description: The advice of a failure's finding., type: str, default: 'Mend the cause, then run the playbook again.'}
 """

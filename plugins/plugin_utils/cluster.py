@@ -20,6 +20,7 @@ class Cluster:
     members: dict[str, list[str]]  # the inventory's groups, whatever --limit says
     check_mode: bool = False
     failed_downloads: dict[str, str] = field(default_factory=dict)
+    done: tuple[str, ...] = ()  # the stages of this run that are over
     _computed: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
@@ -46,6 +47,9 @@ class Cluster:
             raise Refusal(*self._computed[compute].args)
         value: T = self._computed[compute]
         return value
+
+    def forget(self) -> None:
+        self._computed.clear()
 
     def library(self, node: Node) -> Library:
         key = tuple(node.settings[f"cluster_{name}"] for name in ("artifacts_dir", "cache_dir", "mirror"))

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.accelops.cluster.plugins.plugin_utils.catalog import ORDER, PHASES
+from ansible_collections.accelops.cluster.plugins.plugin_utils.catalog import CLOSES_INSTALL, ORDER, PHASES
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node, Status
@@ -30,12 +30,23 @@ class Plan:
         self.findings.append(finding)
 
 
-def make_plans(cluster: Cluster, after: str, rebooted: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """`after` is the last of STAGES that has run."""
-    done = STAGES[: STAGES.index(after) + 1]
+def make_plans(
+    cluster: Cluster, after: str, rebooted: dict[str, dict[str, Any]], waiting: set[str]
+) -> dict[str, dict[str, Any]]:
+    """`after` is the last of STAGES that has run, but for the `waiting` nodes, which try it again."""
+    done = cluster.done = STAGES[: STAGES.index(after) + 1]
     nodes = [node for node in cluster.nodes if node.status == "ok"]
     drafts = {node.name: draft(node, cluster) for node in nodes}
-    plans = {node.name: _sift(node, drafts[node.name], done, cluster.check_mode) for node in nodes}
+    if any(found.problems for found in drafts.values()):
+        # The others are planned again, so that none of them counts on a node that will do nothing.
+        for node in nodes:
+            node.status = "failed" if drafts[node.name].problems else "ok"
+        cluster.forget()
+        drafts |= {node.name: draft(node, cluster) for node in nodes if node.status == "ok"}
+    plans = {
+        node.name: _sift(node, drafts[node.name], done[:-1] if node.name in waiting else done, cluster.check_mode)
+        for node in nodes
+    }
 
     # A node whose install phase is unfinished might not boot.
     needs = {
@@ -43,7 +54,8 @@ def make_plans(cluster: Cluster, after: str, rebooted: dict[str, dict[str, Any]]
         for name, found in drafts.items()
         if found.reboot and plans[name].status != "failed" and all(phase != "install" for _, phase in found.due)
     }
-    reboots = schedule(cluster.nodes, needs, rebooted)
+    relapsed = [name for name, found in drafts.items() if name in rebooted and found.relapsed]
+    reboots = schedule(cluster.nodes, needs, rebooted, relapsed)
     builders: dict[Path, str] = {}
     for node in nodes:
         plan = plans[node.name]
@@ -56,6 +68,7 @@ def make_plans(cluster: Cluster, after: str, rebooted: dict[str, dict[str, Any]]
 
     due = {key for plan in plans.values() for key in plan.work}
     order = {phase: [role for role in ORDER if (role, phase) in due] for phase in PHASES}
+    order["install"].sort(key=CLOSES_INSTALL.__eq__)
     shared = {"order": order, "anywhere": bool(due or reboots.now), "reboots": bool(reboots.now)}
     now, later = set(reboots.now), set(reboots.later)
     return {

@@ -15,7 +15,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.reboots import Ne
 from ansible_collections.accelops.cluster.plugins.plugin_utils.supply import missing_artifacts
 from ansible_collections.accelops.cluster.plugins.plugin_utils.work import Difference, compare
 
-SERVICE_HOST_ROLES = {"nfs_server": ("cluster_ssh", "nfs_share"), "subnet_managers": ("ib_driver", "ib_opensm")}
+SERVICE_HOST_ROLES = {"nfs_server": ("nfs_share",), "subnet_managers": ("ib_driver", "ib_opensm")}
 
 
 @dataclass
@@ -28,6 +28,10 @@ class Draft:
     @property
     def due(self) -> dict[tuple[str, str], Difference]:
         return {key: difference for key, difference in self.differences.items() if difference.work.changes}
+
+    @property
+    def relapsed(self) -> bool:
+        return any(difference.wanted.relapsed for difference in self.differences.values())
 
 
 def draft(node: Node, cluster: Cluster) -> Draft:
@@ -42,6 +46,10 @@ def draft(node: Node, cluster: Cluster) -> Draft:
                 result.problems.append(str(refusal))
             except Exception:  # one odd node must not take down the plan of all the others
                 result.problems.append(f"Planning {role} failed, which is a bug:\n{traceback.format_exc(limit=-2)}")
+    busy_phases = {phase for _, phase in result.due}
+    for (_, phase), difference in result.differences.items():
+        if phase in busy_phases:
+            difference.work.changes += difference.wanted.again.values()
     result.problems = list(dict.fromkeys(result.problems + _platform_problems(node, list(result.due.values()))))
     _find_reboot(node, result)
     return result

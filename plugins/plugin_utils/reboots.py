@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,7 +52,9 @@ def loss(node: Node, before: dict[str, Any]) -> str | None:
     return None
 
 
-def schedule(nodes: list[Node], needs: dict[str, Need], rebooted: dict[str, dict[str, Any]]) -> Schedule:
+def schedule(
+    nodes: list[Node], needs: dict[str, Need], rebooted: dict[str, dict[str, Any]], relapsed: Sequence[str] = ()
+) -> Schedule:
     """`needs` holds the nodes that are fit to reboot; `rebooted` the snapshots of those that this run has tried."""
     result = Schedule()
     lost, proven, short = [], set(), defaultdict(list)
@@ -76,6 +79,8 @@ def schedule(nodes: list[Node], needs: dict[str, Need], rebooted: dict[str, dict
             result.withheld[node.name] = reason
         elif lost:
             result.withheld[node.name] = f"{', '.join(lost)} did not come back from the same reboot"
+        elif relapsed:
+            result.withheld[node.name] = f"{', '.join(relapsed)} came back without its new kernel arguments"
         elif node.kind not in proven and len(short[node.kind]) >= TRIES:
             result.withheld[node.name] = f"{' and '.join(short[node.kind])} came back without all devices or ports"
         elif (node.kind not in proven and node.kind in going) or (node.name in managers and manager_going):

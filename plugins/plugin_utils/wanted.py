@@ -22,6 +22,7 @@ class Watch:
 
     paths: list[str] = field(default_factory=list)  # type, mode, owner, checksum and link target
     texts: list[str] = field(default_factory=list)  # the same, and the content
+    stats: list[str] = field(default_factory=list)  # as paths, without the cost of a checksum
     packages: list[str] = field(default_factory=list)
     units: list[str] = field(default_factory=list)  # a watched unit file's unit is included by itself
     users: list[str] = field(default_factory=list)
@@ -84,6 +85,7 @@ class Unit:
 
     name: str
     reads: tuple[str, ...] = ()  # restarted when one of these files changes, or its own
+    undone: bool = False  # its effect is missing, so it must run again
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class Wanted:
 
     files: list[File | Link | Directory | Block] = field(default_factory=list)
     packages: list[Package] = field(default_factory=list)
+    alternatives: dict[str, str] = field(default_factory=dict)  # Debian defaults that installing must not move
     trees: list[Tree] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
     # The role's own tasks that are due: a name, and what it does in words ("load ib_umad").
@@ -124,4 +127,7 @@ class Wanted:
     disk_mib: dict[str, int] = field(default_factory=dict)  # free space needed to install, by top-level folder
     disruptive: bool = False  # the work waits while the node is busy
     driver: str | None = None  # its packages are this driver, so installing them earns a reboot
+    again: dict[str, str] = field(default_factory=dict)  # steps that are due if another role has work in this phase
+    relapsed: bool = False  # it came back from a reboot without what the reboot was for, so no other node follows
+    previews: bool = False  # its tasks run in check mode too, to show their diff
     reboot: list[str] = field(default_factory=list)  # where what is configured differs from what runs

@@ -36,10 +36,12 @@ class Work:
     manager: str = "apt"
     packages: list[str] = field(default_factory=list)
     repositories: list[str] = field(default_factory=list)  # for dnf to turn on
+    alternatives: dict[str, str] = field(default_factory=dict)
     holds: list[str] = field(default_factory=list)
     units: list[dict[str, str]] = field(default_factory=list)
     steps: dict[str, str] = field(default_factory=dict)
     data: dict[str, Any] = field(default_factory=dict)
+    previews: bool = False
     # Filled in by supply, once it is known that the work will be done.
     uploads: dict[str, str] = field(default_factory=dict)  # the role's name for an archive, and its path on the node
     package_files: list[str] = field(default_factory=list)  # debs or rpms among the transfers
@@ -64,6 +66,7 @@ class Difference:
 
 def compare(node: Node, role: str, phase: str, wanted: Wanted, library: Library) -> Difference:
     work = Work(manager="apt" if node.is_debian else "dnf", steps=wanted.steps, data=wanted.data)
+    work.previews = wanted.previews
     difference = Difference(wanted, work)
     missing = [package for package in wanted.packages if package.again or not has_package(node, package)]
     difference.package_files = [package.file for package in missing if package.file]
@@ -90,6 +93,7 @@ def compare(node: Node, role: str, phase: str, wanted: Wanted, library: Library)
     for item in (*records, *wanted.files):
         _compare_path(node, item, library, difference)
     _compare_packages(node, wanted.packages, missing, work)
+    work.alternatives = wanted.alternatives if missing else {}
     work.repositories = [basename(one.path).removesuffix(".repo") for one in wanted.files if one.path.endswith(".repo")]
     work.changes += [f"{'build' if tree.script else 'unpack'} {tree.path}" for tree in difference.trees]
     _compare_units(node, wanted, work)
@@ -181,6 +185,7 @@ def _compare_units(node: Node, wanted: Wanted, work: Work) -> None:
         outdated = bool(written & {f"{UNITS}/{unit.name}", *unit.reads}) or (
             found.get("outdated") and unit.name.startswith("accelops-")
         )
+        outdated = outdated or unit.undone
         if outdated or not (found.get("enabled") and found.get("active")):
             restart = outdated and found.get("active")
             work.units.append({"name": unit.name, "state": "restarted" if restart else "started"})

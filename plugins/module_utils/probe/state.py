@@ -24,8 +24,10 @@ UNITS = "/etc/systemd/system"
 
 def probe(watch: dict[str, Any]) -> dict[str, Any]:
     patterns = watch["paths"] + watch["texts"]
-    parents = {os.path.dirname(pattern) for pattern in patterns}
-    paths = {path: found for path in _expand([*patterns, *parents]) for found in [describe(path)] if found}
+    summed = set(_expand(patterns))
+    others = [*watch["stats"], *(os.path.dirname(pattern) for pattern in patterns + watch["stats"])]
+    described = {path: describe(path, path in summed) for path in sorted(summed.union(_expand(others)))}
+    paths = {path: found for path, found in described.items() if found}
     unit_files = [os.path.basename(path) for path in paths if os.path.dirname(path) == UNITS and "." in path]
     with ThreadPoolExecutor(max_workers=16) as pool:
         commands = {name: pool.submit(run, argv) for name, argv in watch["commands"].items()}
@@ -56,13 +58,13 @@ def _expand(patterns: list[str]) -> list[str]:
     return sorted({path for pattern in patterns for path in glob.glob(pattern)})
 
 
-def describe(path: str) -> dict[str, Any] | None:
+def describe(path: str, summed: bool) -> dict[str, Any] | None:
     """A link is described by its target, where it has one."""
     try:
         link = os.readlink(path) if os.path.islink(path) else None
         status = os.stat(path) if os.path.exists(path) else os.lstat(path)
         is_file = stat.S_ISREG(status.st_mode)
-        checksum = sha256(path) if is_file and not path.startswith(("/proc/", "/sys/")) else None
+        checksum = sha256(path) if summed and is_file and not path.startswith(("/proc/", "/sys/")) else None
     except OSError:
         return None
     try:
@@ -74,6 +76,7 @@ def describe(path: str) -> dict[str, Any] | None:
         "mode": f"{stat.S_IMODE(status.st_mode):04o}",
         "owner": owner,
         "size": status.st_size,
+        "mtime": status.st_mtime,
         "sha256": checksum,
         "link": link,
         "real": os.path.realpath(path),

@@ -23,3 +23,7 @@
   accelops.cluster.plan:
     after: "{{ _bringup_phase }}"
   register: _accelops_plan  # noqa: var-naming[no-role-prefix]
+
+- name: Repeat the phase for nodes that waited in vain for another's build
+  ansible.builtin.include_tasks: phase.yml
+  when: _accelops_plan.order[_bringup_phase] | length > 0

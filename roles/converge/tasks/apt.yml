@@ -1,4 +1,10 @@
 ---
+- name: Keep the node's default programs as they are
+  ansible.builtin.command:
+    argv: [update-alternatives, --set, "{{ item.key }}", "{{ item.value }}"]
+  loop: "{{ _accelops_work.alternatives | dict2items }}"
+  changed_when: true
+
 - name: Install packages with apt
   ansible.builtin.apt:
     name: "{{ _accelops_work.packages }}"

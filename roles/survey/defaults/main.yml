@@ -1,0 +1,4 @@
+---
+# Written from meta/argument_specs.yml by `make docs`.
+survey_roles:
+  - bringup
