@@ -32,6 +32,8 @@ ORDER = (
     "benchmark",
     "reboot",
 )
+# Its trial is a copy of the boot entry, which any other role's packages may replace. So it installs last.
+CLOSES_INSTALL = "iommu_grub"
 
 
 def expand(settings: dict[str, Any]) -> list[str]:
