@@ -33,6 +33,16 @@ class Vendor:
     def model(self, device_id: str) -> Model | None:
         return next((model for model in self.models if device_id in model.device_ids), None)
 
+    def named(self, product: str) -> Model | None:
+        """The model with the longest name that a tool's product name, such as "NVIDIA H100 PCIe", spells out."""
+        words = set(product.replace("-", " ").upper().split())
+        fitting = [model for model in self.models if words >= set(model.name.upper().split())]
+        return max(fitting, key=lambda model: len(model.name), default=None)
+
+    def drives(self, driver: str | None) -> bool:
+        """Whether a bound PCI driver is the vendor's. Its name can differ from the module's, as cambricon-pci-drv."""
+        return (driver or "").startswith(self.modules[0].partition("_")[0]) and driver != "nvidiafb"
+
 
 NVIDIA = Vendor(
     key="nvidia",

@@ -111,3 +111,8 @@ def settle(job: Job[Any], timeout: float, blank: dict[str, Any]) -> Any:
         return job.result(timeout)
     except Exception as error:
         return {**blank, "error": f"{type(error).__name__}: {error}"}
+
+
+def patience(timeout: float) -> float:
+    """The deadline of a whole probe, which may run a few tools in turn and then has to parse."""
+    return 3 * timeout + 30
