@@ -21,7 +21,10 @@ options:
     required: true
   message: {description: Why the node waits., type: str}
   check: {description: The name of a failure's finding., type: str, default: bringup}
-  fix: {description: The advice of a failure's finding., type: str, default: 'Mend the cause, then run the playbook again.'}
+  fix:
+    description: The advice of a failure's finding.
+    type: str
+    default: Mend the cause, then run the playbook again.
 """
 
 EXAMPLES = r"""

@@ -34,9 +34,9 @@ def assign(cluster: Cluster) -> Assignment:
     masters: dict[str, dict[str, Any]] = {}
     managed = set()
     for node in cluster.nodes:
-        ports = {int(port["guid"], 16): port for port in node.facts["ib"]["ports"] if port["guid"]}
+        by_guid = {int(port["guid"], 16): port for port in node.facts["ib"]["ports"] if port["guid"]}
         for port in node.state["fabric"]:
-            known = ports.get(int(port["guid"], 16), {})
+            known = by_guid.get(int(port["guid"], 16), {})
             if port["fabric"] and not known.get("management") and not known.get("virtual"):
                 fabrics[port["fabric"]].append((node, port["guid"]))
                 if port["master"]:
