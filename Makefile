@@ -1,0 +1,59 @@
+LAB ?= tests/lab/labs/default.yml
+SCENARIOS ?= $(filter-out vm-%,$(ALL_SCENARIOS))
+VM_SCENARIOS ?= $(filter vm-%,$(ALL_SCENARIOS))
+
+ALL_SCENARIOS := $(patsubst molecule/%/molecule.yml,%,$(sort $(wildcard molecule/*/molecule.yml)))
+CAPTURES := ../shared/bin/check-captures
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH):/usr/sbin:/sbin
+PYTHON := .venv/bin/python
+
+# Runs every scenario, then names those that failed.
+molecule = failed=; for name in $(1); do .venv/bin/molecule test -s $$name || failed="$$failed $$name"; done; \
+	[ -z "$$failed" ] || { echo "Failed scenarios:$$failed"; exit 1; }
+
+.PHONY: setup lab demo test lint types unit captures scenarios test-vm bench clean
+.NOTPARALLEL:
+
+setup:
+	@tools/setup python lab
+
+lab: setup
+	$(PYTHON) -m tests.lab up "$(LAB)"
+
+demo: lab
+	.venv/bin/ansible-playbook site.yml -i inventories/lab
+
+test: lint types unit captures scenarios
+
+lint:
+	@tools/setup python
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/ansible-lint --offline
+
+types:
+	@tools/setup python
+	.venv/bin/mypy
+
+unit:
+	@tools/setup python browser
+	.venv/bin/pytest -q
+
+captures:
+	@tools/setup python
+	$(if $(wildcard $(CAPTURES)),$(PYTHON) $(CAPTURES),@echo "No captures of real tool output here; skipped.")
+
+scenarios: setup
+	@$(call molecule,$(SCENARIOS))
+
+test-vm:
+	@tools/setup python vm
+	@$(call molecule,$(VM_SCENARIOS))
+
+bench: setup
+	@set -e; for script in $(sort $(wildcard tests/bench/[a-z]*.py)); do \
+		echo "== $$script"; PYTHONPATH=collections:. $(PYTHON) $$script; done
+
+clean:
+	$(if $(wildcard $(PYTHON)),$(PYTHON) -m tests.lab clean,@echo "Nothing was set up.")

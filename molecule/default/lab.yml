@@ -1,0 +1,4 @@
+---
+nodes:
+  - {name: gpu1, accelerator: A800, count: 8, adapters: 4}
+  - {name: gpu2, accelerator: A800, count: 8, adapters: 4}

@@ -1,0 +1,183 @@
+"""Stand-ins for the commands that talk to the kernel or build its modules."""
+
+import argparse
+import fcntl
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from . import modules
+from .modules import ModuleError, canonical
+from .state import RUN, Node, loaded_modules
+
+
+def _parse(program, flags="", values="", rest="*"):
+    parser = argparse.ArgumentParser(program, allow_abbrev=False)
+    for flag in flags.split():
+        parser.add_argument(*flag.split("/"), action="store_true")
+    for option in values.split():
+        parser.add_argument(*option.split("/"))
+    parser.add_argument("words", nargs=rest)
+    return parser.parse_intermixed_args()
+
+
+def _change(action, node, name, *options):
+    if os.geteuid():
+        raise ModuleError("Operation not permitted")
+    with (RUN / "modules.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        action(node, name, *options)
+
+
+def modprobe():
+    flags = "-r/--remove -q/--quiet -v/--verbose -n/--dry-run -a/--all -b/--use-blacklist -f/--force --first-time"
+    options, node = _parse("modprobe", flags, rest="+"), Node()
+    several = options.remove or options.all
+    for name in map(canonical, options.words if several else options.words[:1]):
+        problem = None
+        if name not in modules.indexed(node.kernel) | loaded_modules():
+            problem = f"FATAL: Module {name} not found in directory /lib/modules/{node.kernel}"
+        elif not (options.dry_run or (options.use_blacklist and name in modules.blacklist(node))):
+            try:
+                if not options.remove:
+                    _change(modules.load, node, name, [] if several else options.words[1:])
+                elif name in loaded_modules():
+                    _change(modules.unload, node, name)
+            except ModuleError as error:
+                problem = f"FATAL: {error}" if options.remove else f"ERROR: could not insert '{name}': {error}"
+        if problem:
+            sys.exit(1 if options.quiet else f"modprobe: {problem}")
+
+
+def rmmod():
+    for name in map(canonical, _parse("rmmod", "-f/--force -v/--verbose", rest="+").words):
+        if name not in loaded_modules():
+            sys.exit(f"rmmod: ERROR: Module {name} is not currently loaded")
+        try:
+            _change(modules.unload, Node(), name)
+        except ModuleError as error:
+            sys.exit(f"rmmod: ERROR: {error}")
+
+
+def lsmod():
+    print("Module                  Size  Used by")
+    for name, size, count, users, *_ in map(str.split, (RUN / "proc/modules").read_text().splitlines()):
+        print(f"{name:<19} {size:>8}  {count} {users.rstrip(',-')}".rstrip())
+
+
+def modinfo():
+    options = _parse("modinfo", "-n/--filename -p/--parameters", "-F/--field -k/--set-version", "+")
+    kernel = options.set_version or Node().kernel
+    field = "filename" if options.filename else "parm" if options.parameters else options.field
+    for name in options.words:
+        module = modules.read(Path(name)) if Path(name).is_file() else modules.indexed(kernel).get(canonical(name))
+        if module is None:
+            sys.exit(f"modinfo: ERROR: Module {name} not found.")
+        fields = [
+            ("filename", module["path"]),
+            *([("version", module["version"])] if module["version"] else []),
+            ("license", module.get("license", "GPL")),
+            ("depends", ",".join(module["depends"])),
+            ("name", module["name"]),
+            ("vermagic", f"{kernel} SMP preempt mod_unload modversions"),
+            *(("parm", f"{parameter}: (int)") for parameter in module.get("parameters", {})),
+        ]
+        for key, value in fields:
+            if field in (None, key):
+                print(value if field else f"{key + ':':<16}{value}")
+
+
+def depmod():
+    modules.depmod((_parse("depmod", "-a/--all -A/--quick").words or [Node().kernel])[0])
+
+
+def dmesg():
+    flags = "-T/--ctime -t/--notime -k/--kernel -r/--raw -P/--nopager --noescape"
+    options = _parse("dmesg", flags, "--time-format --color -s/--buffer-size")
+    if os.geteuid():
+        sys.exit("dmesg: read kernel buffer failed: Operation not permitted")
+    booted = (RUN / "booted").stat().st_mtime
+    fault = Node().faults.get("kernel_log", "")
+    injected = [line if line.startswith("[") else f"[   60.000000] {line}" for line in fault.splitlines()]
+    for line in (RUN / "kmsg").read_text().splitlines() + injected:
+        stamp = re.match(r"\[ *(\d+\.\d+)\] ", line)
+        if stamp and (options.notime or options.ctime):
+            line = ("" if options.notime else f"[{time.ctime(booted + float(stamp[1]))}] ") + line[stamp.end() :]
+        print(f"<6>{line}" if options.raw else line)
+
+
+def udevadm():
+    if "trigger" in sys.argv:
+        modules.load_rdma(Node())
+
+
+def update_initramfs():
+    options = _parse("update-initramfs", "-u -c -d -v", "-k -b")
+    if not (options.u or options.c or options.d):
+        sys.exit("You must specify at least one of -c, -u, or -d.")
+    for image in Path("/boot").glob(f"vmlinuz-{'*' if options.k in (None, 'all') else options.k}"):
+        initrd = image.with_name(image.name.replace("vmlinuz", "initrd.img"))
+        print(f"update-initramfs: Generating {initrd}")
+        initrd.write_text(json.dumps(modules.configured("/etc/modprobe.d")))
+
+
+def _dkms_install(name, version, kernel):
+    """The "source" is the finished stand-in modules. An executable `build` beside them may fail or alter them."""
+    source, target = Path(f"/usr/src/{name}-{version}"), Path("/lib/modules", kernel, "updates/dkms")
+    if not (source / "dkms.conf").exists():
+        sys.exit(f"Error! Could not find module source directory.\nDirectory: {source} does not exist.")
+    if not Path("/lib/modules", kernel, "build").exists():
+        sys.exit(f"Error! Your kernel headers for kernel {kernel} cannot be found at /lib/modules/{kernel}/build.")
+    built = Path("/var/lib/dkms", name, version, kernel)
+    shutil.rmtree(built, ignore_errors=True)
+    shutil.copytree(source, built)
+    if (built / "build").exists() and subprocess.run(["./build", kernel], cwd=built).returncode:
+        shutil.rmtree(built)
+        print(f"Error! Bad return status for module build on kernel: {kernel} (x86_64)", file=sys.stderr)
+        sys.exit(10)
+    target.mkdir(parents=True, exist_ok=True)
+    for module in built.glob("*.ko"):
+        shutil.copy(module, target)
+    modules.depmod(kernel)
+
+
+def dkms():
+    options = _parse("dkms", "--all --force -q/--quiet", "-m -v -k", "+")
+    action, name, version = [*options.words[:1], *"".join(options.words[1:]).split("/"), "", ""][:3]
+    name, version, kernel = options.m or name, options.v or version, options.k or Node().kernel
+    trees = sorted(Path("/var/lib/dkms").glob(f"{name or '*'}/{version or '*'}"))
+    if action == "add":
+        Path("/var/lib/dkms", name, version).mkdir(parents=True, exist_ok=True)
+    elif action in ("build", "install"):
+        _dkms_install(name, version, kernel)
+    elif action == "autoinstall":
+        for tree in trees:
+            if not (tree / kernel).exists():
+                _dkms_install(tree.parent.name, tree.name, kernel)
+    elif action in ("remove", "uninstall", "unbuild"):
+        for built in [path for tree in trees for path in tree.glob("*" if options.all else kernel)]:
+            for module in built.glob("*.ko"):
+                Path("/lib/modules", built.name, "updates/dkms", module.name).unlink(missing_ok=True)
+            shutil.rmtree(built)
+            modules.depmod(built.name)
+        for tree in trees:
+            if action == "remove" and not any(tree.iterdir()):
+                tree.rmdir()
+    elif action == "status":
+        for tree in trees:
+            states = [f", {built.name}, x86_64: installed" for built in tree.iterdir()] or [": added"]
+            print("\n".join(f"{tree.parent.name}/{tree.name}{state}" for state in states))
+    else:
+        sys.exit(f"Error! Unknown action specified: {action}")
+
+
+def grub_probe():
+    answers = {"device": "/dev/sda1", "disk": "/dev/sda", "fs": "ext2", "partmap": "gpt", "drive": "(hd0,gpt1)"}
+    answers |= {"fs_uuid": "5e1f0000-0000-4000-8000-000000000001", "compatibility_hint": "hd0,gpt1"}
+    target = _parse("grub-probe", "-d/--device", "-t/--target").target or "fs"
+    print(answers.get(target, ""))
