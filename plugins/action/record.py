@@ -49,6 +49,10 @@ def failed_part(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def cause(result: dict[str, Any]) -> str:
-    message = str(result.get("msg") or "").strip()[-1500:]
-    output = str(result.get("stderr") or result.get("module_stderr") or result.get("stdout") or "").strip()[-800:]
-    return message if output in message else f"{message}\n{output}"
+    """The message, and the end of each output that it does not repeat: apt gives its reasons on stdout."""
+    parts = [str(result.get("msg") or "").strip()[-1500:]]
+    for name in ("stdout", "stderr", "module_stderr"):
+        tail = "\n".join(str(result.get(name) or "").strip().splitlines()[-6:])[-800:]
+        if tail not in parts[0]:
+            parts.append(tail)
+    return "\n".join(parts)

@@ -14,6 +14,7 @@ def render(lab, folder):
         "ansible_python_interpreter": "/usr/bin/python3",
         "cluster_mirror": f"http://{lab['services']}",
         "cluster_artifacts_dir": f"{folder}/artifacts",
+        "cluster_cache_dir": f"{folder}/cache",
         "cluster_report_note": NOTE,
     }
     lines, groups = ["[compute]"], {}

@@ -74,7 +74,8 @@ def _add_driver(node: Node, driver: Driver, wanted: Wanted) -> None:
     wanted.files.append(File(MODULE_OPTIONS, options))
     if node.is_debian:
         # Left alone, apt takes the newest branch for every dependency. Above 1000, the pin also allows a downgrade.
-        pin = f"Package: *nvidia* cuda-drivers* libxnvctrl* libnvsdm*\nPin: version {driver.version}-*\n"
+        # The parts' names follow no pattern, but they share the version; apt takes no plain * with a version.
+        pin = f"Package: /./\nPin: version {driver.version}-*\n"
         wanted.files.append(File(PIN, f"{BANNER}{pin}Pin-Priority: 1001\n"))
 
     if not all(has_package(node, package) for package in own):
