@@ -23,7 +23,7 @@ PATH_FIX = "Check the cables and switches between these nodes, with `ibdiagnet` 
 def finding(group: Group, trial: Trial, judge: Judge, name: str, sample: Sample, state: State = "bad") -> Finding:
     failed = _failed(judge, sample)
     partner = next((other for other in sample.nodes if other != name), None)
-    words = _evidence(trial, judge, failed)
+    words = _evidence(trial, judge, failed, name)
     if partner is None:
         message = f"{trial.title} on this node alone: {words}"
     elif state == "bad":
@@ -35,7 +35,7 @@ def finding(group: Group, trial: Trial, judge: Judge, name: str, sample: Sample,
             f"{trial.title} with {partner}: {words} "
             f"With no good node to try them against, the evidence cannot tell {name} and {partner} apart."
         )
-    causes = _causes(group.health.get(name, []), [reading.adapter for reading in failed if reading.adapter])
+    causes = _causes(group.health.get(name, []), _adapters(failed, name))
     if causes:
         message += f" Likely cause: {' '.join(cause.message for cause in causes)}"
     fix = causes[0].fix if causes and causes[0].fix else PATH_FIX if state == "path" else trial.fix
@@ -69,10 +69,15 @@ def _failed(judge: Judge, sample: Sample) -> list[Reading]:
     return [reading for reading in sample.readings if judge.verdict(reading) == "fail"]
 
 
-def _evidence(trial: Trial, judge: Judge, failed: list[Reading]) -> str:
+def _adapters(failed: list[Reading], name: str) -> list[str]:
+    """By this node's names for them."""
+    return [one.figures.get("adapters", {}).get(name, one.adapter) for one in failed if one.adapter]
+
+
+def _evidence(trial: Trial, judge: Judge, failed: list[Reading], name: str = "") -> str:
     """Names every adapter that failed, and gives the worst one's figures."""
     worst = min(failed, key=lambda reading: 0 if reading.problem else reading.value or 0)
-    adapters = ", ".join(reading.adapter for reading in failed if reading.adapter)
+    adapters = ", ".join(_adapters(failed, name))
     mark = judge.mark(worst)
     if worst.problem or mark is None:
         return f"{adapters} failed. {worst.problem}" if adapters else str(worst.problem)

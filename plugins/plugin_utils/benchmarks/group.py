@@ -54,6 +54,15 @@ class Group:
         value = expected.of(self.first).get(figure)
         return Floor(value * times, "your own figure") if value else None
 
+    def can_pair(self, nodes: list[Node], suite: str) -> bool:
+        """Where one node is left without a partner, says so on it."""
+        if len(nodes) == 1 and len(self.members) == 1:
+            self.note(nodes, Finding(suite, "info", "No other node in this run is like it, so it ran with none."))
+        elif len(nodes) == 1:
+            message = "The nodes like it could not run, so nothing was measured between nodes."
+            self.note(nodes, Finding(suite, "warning", message, "Mend them, then run the benchmarks again."))
+        return len(nodes) > 1
+
     def note(self, nodes: list[Node], finding: Finding) -> None:
         """A critical finding fails the nodes, and an unknown one leaves them incomplete."""
         for node in nodes:

@@ -35,8 +35,8 @@ class Trial:
 Measured = list[tuple[Run, Sample]]
 
 
-def on_each_node(group: Group, trial: Trial, nodes: list[Node]) -> Steps[list[float]]:
-    """Returns the figures of the nodes that did not fail."""
+def on_each_node(group: Group, trial: Trial, nodes: list[Node]) -> Steps[dict[str, float]]:
+    """Returns the figure of each node that ran and did not fail."""
     measured = yield from _measure(group, trial, [[node] for node in nodes], "node")
     _note_unstarted(group, trial, measured)
     judge = Judge((sample for _, sample in measured), trial.peers)
@@ -48,14 +48,14 @@ def on_each_node(group: Group, trial: Trial, nodes: list[Node]) -> Steps[list[fl
     for run, sample in measured:
         if sample.readings:
             by_node.setdefault(sample.nodes[0], []).append((run, sample))
-    figures = []
+    figures = {}
     for name, own in by_node.items():
         passed = mean(judge.score(sample) for _, sample in own) >= 1
         for run, sample in own:
             outcome: Verdict = "pass" if passed else "fail"
             _record(group, trial, "node", run, sample, judge, outcome if len(own) > 1 else None)
         if passed:
-            figures += [reading.value for _, sample in own for reading in sample.readings if reading.value]
+            figures[name] = mean(reading.value or 0 for _, sample in own for reading in sample.readings)
             continue
         worst = min((sample for _, sample in own), key=judge.score)
         group.note([group.by_name[name]], blame.finding(group, trial, judge, name, worst))
@@ -74,6 +74,7 @@ def in_pairs(group: Group, trial: Trial, nodes: list[Node]) -> Steps[None]:
 
     standings = {node.name: search.standing(node.name) for node in nodes}
     unstarted = {name: run for run, sample in measured if not sample.readings for name in sample.nodes}
+    hung = {id(sample) for run, sample in measured if run.ending == "hung"}
     for node in nodes:
         standing = standings[node.name]
         if standing.state == "untested":
@@ -82,6 +83,8 @@ def in_pairs(group: Group, trial: Trial, nodes: list[Node]) -> Steps[None]:
         elif standing.state != "good":
             worst = min(standing.evidence, key=search.judge.score)
             group.note([node], blame.finding(group, trial, search.judge, node.name, worst, standing.state))
+            if standing.state == "bad" and id(worst) in hung:
+                group.gone.add(node.name)
     for run, sample in measured:
         if not sample.readings:
             continue
@@ -96,6 +99,10 @@ def in_pairs(group: Group, trial: Trial, nodes: list[Node]) -> Steps[None]:
 def across(group: Group, trial: Trial, nodes: list[Node]) -> Steps[None]:
     """One job on all these nodes, which has a floor but no peers."""
     measured = yield from _measure(group, trial, [nodes], "all")
+    left = [node for node in nodes if node.name not in group.gone]
+    if measured[0][0].ending == "unstarted" and 1 < len(left) < len(nodes):
+        yield from across(group, trial, left)
+        return
     _note_unstarted(group, trial, measured)
     judge = Judge([])
     for run, sample in measured:
@@ -123,8 +130,12 @@ def _readings(trial: Trial, run: Run) -> list[Reading]:
     if run.ending == "unstarted":
         return []
     readings = trial.read(run) or [Reading()]
-    if run.ending == "hung" or not any(reading.problem for reading in readings):
-        readings = [one if one.wrong or not run.problem else replace(one, problem=run.problem) for one in readings]
+    if run.problem and (run.ending == "hung" or not any(one.problem for one in readings)):
+        # It befell the readings that have no figure, or else all.
+        spared = any(not one.value for one in readings)
+        readings = [
+            one if one.wrong or (spared and one.value) else replace(one, problem=run.problem) for one in readings
+        ]
     return [one if one.value or one.problem else replace(one, problem="It printed no figure.") for one in readings]
 
 

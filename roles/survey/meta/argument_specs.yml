@@ -54,3 +54,15 @@ argument_specs:
         description: Seconds that a vendor's tool may take to answer the survey.
         type: int
         default: 60
+      cluster_acceptance:
+        description: Also fail on any benchmark figure that has nothing to be compared with.
+        type: bool
+        default: false
+      cluster_expected:
+        description:
+          - "Your own counts and figures for each model, such as C({A800: {devices: 8, all_reduce_gbs: 150}})."
+          - The model C(none) stands for nodes with no accelerator. A node below any of them fails.
+          - The fields are C(devices), C(adapters), C(rate_gbps), C(fabric_gbps), C(all_reduce_gbs),
+            C(pair_all_reduce_gbs), C(cluster_all_reduce_gbs) and C(hpl_gflops), which is for one node.
+        type: dict
+        default: {}

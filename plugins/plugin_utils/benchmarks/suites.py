@@ -1,0 +1,68 @@
+"""The suites in their order, and which nodes run them together."""
+
+from __future__ import annotations
+
+from collections import Counter
+from importlib import import_module
+from types import ModuleType
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks import collective, rails, slurm
+from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.group import Group
+from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.jobs import Steps
+from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
+from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
+
+NAMES = ("fabric", "collective", "hpl")
+
+
+def modules() -> dict[str, ModuleType]:
+    """Each has run(group), and may have watch(settings), check(settings) and packages(node)."""
+    from pathlib import Path
+
+    return {name: import_module(f"{__package__}.{name}") for name in NAMES if Path(__file__).with_stem(name).exists()}
+
+
+def run(group: Group, names: list[str]) -> Steps[None]:
+    for name, suite in modules().items():
+        if name in names and group.nodes:
+            try:
+                yield from suite.run(group)
+            except Refusal as refusal:
+                group.note(group.nodes, Finding(name, "unknown", f"The {name} suite could not run. {refusal}"))
+
+
+def unfit(node: Node) -> Finding | None:
+    """Why an idle node is left out. One that is merely slow runs, so that its figure can be joined with the cause."""
+    if node.vendor and (seen := collective.devices(node)) < (present := len(node.accelerators(node.vendor))):
+        message = f"No benchmark ran, since its driver sees {seen} of its {present} accelerators."
+        return Finding("benchmark", "unknown", message, "Mend what the health check found, then run them again.")
+    if node.settings["benchmark_launcher"] == "slurm" and (obstacle := slurm.obstacle(node)):
+        message = f"No benchmark ran, since {obstacle}."
+        return Finding("benchmark", "unknown", message, "Mend that, or set benchmark_launcher to auto or ssh.")
+    return None
+
+
+def uses_slurm(node: Node) -> bool:
+    """A drained node takes no Slurm job, and no other job can disturb it: it is reached over SSH."""
+    return node.settings["benchmark_launcher"] != "ssh" and not slurm.obstacle(node)
+
+
+def split(nodes: list[Node]) -> list[list[Node]]:
+    """Into groups of alike nodes."""
+    groups: dict[tuple[object, ...], list[Node]] = {}
+    for node in nodes:
+        cpu = node.platform["cpu"]
+        size = collective.devices(node) if node.vendor else (cpu["model"], cpu["cores"])
+        launcher = slurm.partition(node) if uses_slurm(node) else None
+        groups.setdefault((node.kind, size, len(rails.of(node)), launcher), []).append(node)
+    return list(groups.values())
+
+
+def strays(groups: list[list[Node]]) -> list[Node]:
+    """Nodes with fewer rails than most of their kind. Left alone in a group, one must not pass for want of a test."""
+    usual: dict[str, Counter[int]] = {}
+    for group in groups:
+        usual.setdefault(group[0].kind, Counter())[len(rails.of(group[0]))] += len(group)
+    most = {kind: max(counts, key=lambda count: (counts[count], count)) for kind, counts in usual.items()}
+    return [node for node, *others in groups if not others and len(rails.of(node)) < most[node.kind]]
