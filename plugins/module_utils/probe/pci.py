@@ -173,11 +173,13 @@ def probe(root: str = "/") -> dict[str, Any]:
             may_have_switches and adapter["infiniband"] and b"SW_MNG" in devices[adapter["bus_id"]].data("vpd", 1024)
         )
     above = sorted({bridge for card in accelerators + adapters for bridge in card["bridges"]})
+    others = [bus_id for bus_id, device in devices.items() if _hex(device, "class").startswith("0604")]
     return {
         "accelerators": accelerators,
         "adapters": adapters,
         "nvswitches": nvswitches,
         "displays": displays,
         "bridges": {bus_id: _bridge(tree, bus_id) for bus_id in above},
+        "other_bridges": {bus_id: _bridge(tree, bus_id) for bus_id in others if bus_id not in above},
         "passes_devices": any(device.link_name("driver") == "vfio-pci" for device in devices.values()),
     }
