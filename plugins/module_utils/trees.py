@@ -28,14 +28,14 @@ def install(
     with tempfile.TemporaryDirectory(dir=place.parent, prefix=f".{place.name}-") as name:
         scratch = Path(name)
         scratch.chmod(0o755)
-        tree = _unpack(archive, scratch / "unpacked")
+        tree = unpack(archive, scratch / "unpacked")
         if script:
             built = _build(tree, scratch / "build", dest, script, timeout)
             _require(built, proof, "The build")
             # Passing through an archive makes root the owner, and drops set-id bits.
             product = pack or str(scratch / "product.tar.gz")
-            _call(["tar", "--create", "--gzip", "--file", product, "--directory", str(built.parent), built.name])
-            tree = _unpack(product, scratch / "product")
+            call(["tar", "--create", "--gzip", "--file", product, "--directory", str(built.parent), built.name])
+            tree = unpack(product, scratch / "product")
         _require(tree, proof, archive)
         stamp = {"format": 1, "key": key, "files": {path: sha256(str(tree / path)) for path in proof}}
         (tree / ".accelops.json").write_text(json.dumps(stamp))
@@ -44,10 +44,10 @@ def install(
         tree.rename(place)
 
 
-def _unpack(archive: str, folder: Path) -> Path:
+def unpack(archive: str, folder: Path) -> Path:
     folder.mkdir()
     safely = ["--no-same-owner", "--no-same-permissions"]
-    _call(["tar", "--extract", *safely, "--file", archive, "--directory", str(folder)])
+    call(["tar", "--extract", *safely, "--file", archive, "--directory", str(folder)])
     tops = [top for top in folder.iterdir() if not top.name.startswith(".")]
     return tops[0] if len(tops) == 1 and tops[0].is_dir() else folder
 
@@ -62,7 +62,7 @@ def _build(source: Path, home: Path, prefix: str, script: str, timeout: int) -> 
     nobody = pwd.getpwnam("nobody")
     staged = Path(f"{home}/staged{prefix}")
     staged.mkdir(parents=True)
-    _call(["chown", "--recursive", "--no-dereference", f"{nobody.pw_uid}:{nobody.pw_gid}", str(source), str(home)])
+    call(["chown", "--recursive", "--no-dereference", f"{nobody.pw_uid}:{nobody.pw_gid}", str(source), str(home)])
     environment = {
         "PATH": "/usr/local/bin:/usr/bin:/bin",
         "HOME": str(home),
@@ -74,13 +74,11 @@ def _build(source: Path, home: Path, prefix: str, script: str, timeout: int) -> 
     }
     as_nobody = [shutil.which("setpriv") or "setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}"]
     command = [*as_nobody, "--clear-groups", "timeout", str(timeout), "bash", "-c", LOAD_ENVIRONMENT + script]
-    _call(command, f"Building {prefix}", source, environment)
+    call(command, f"Building {prefix}", source, environment)
     return staged
 
 
-def _call(
-    argv: list[str], title: str | None = None, cwd: Path | None = None, env: dict[str, str] | None = None
-) -> None:
+def call(argv: list[str], title: str | None = None, cwd: Path | None = None, env: dict[str, str] | None = None) -> None:
     done = subprocess.run(
         argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
     )

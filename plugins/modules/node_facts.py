@@ -55,6 +55,7 @@ def main() -> None:
     parts = node.survey(module.params["timeout"])
     if watched:
         parts["state"] = watched.result()
+        parts["state"]["commands"].update(state.commands(module.params["watch"].get("late_commands", {})))
     module.exit_json(ansible_facts={f"accelops_{name}": part for name, part in parts.items()})
 
 

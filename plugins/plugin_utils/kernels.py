@@ -5,7 +5,11 @@ from __future__ import annotations
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Package, Watch
 
-WATCH = Watch(paths=["/lib/modules/*/build"], packages=["dkms", "linux-headers-*", "kernel-devel"])
+WATCH = Watch(
+    paths=["/lib/modules/*/build"],
+    stats=["/boot/initrd.img-*", "/boot/initramfs-*.img"],
+    packages=["dkms", "linux-headers-*", "kernel-devel"],
+)
 
 
 def kernels(node: Node) -> list[str]:
@@ -14,11 +18,23 @@ def kernels(node: Node) -> list[str]:
     return list(dict.fromkeys([running, (node.platform.get("boot") or {}).get("next_kernel") or running]))
 
 
-def build_packages(node: Node) -> list[Package]:
+def initramfs_command(node: Node) -> list[str]:
+    tool = ["update-initramfs", "-u", "-k"] if node.is_debian else ["dracut", "--force", "--kver"]
+    return [*tool, kernels(node)[-1]]
+
+
+def initramfs_lacks(node: Node, path: str) -> bool:
+    """Whether the next boot's initramfs is older than a watched file, which may be yet to come."""
+    kernel, file = kernels(node)[-1], node.file(path)
+    image = node.file(f"/boot/initrd.img-{kernel}") or node.file(f"/boot/initramfs-{kernel}.img")
+    return bool(image and (not file or image["mtime"] < file["mtime"]))
+
+
+def build_packages(node: Node, only: str | None = None) -> list[Package]:
     """DKMS, and the headers that are missing. A site's own kernel brings its headers under any name."""
     lacking = [
         kernel
-        for kernel in kernels(node)
+        for kernel in ([only] if only else kernels(node))
         if (node.file(f"/lib/modules/{kernel}/build") or {}).get("type") != "directory"
     ]
     if node.is_debian:

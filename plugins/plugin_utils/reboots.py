@@ -45,7 +45,7 @@ def loss(node: Node, before: dict[str, Any]) -> str | None:
     for part in ("accelerators", "adapters", "linked ports"):
         if after[part] < before[part]:
             return f"{after[part]} of its {before[part]} {part}"
-    if node.vendor and before["has_driver"]:
+    if node.vendor and before["has_driver"] and node.settings.get(f"{node.vendor.driver_role}_autoload", True):
         seen = len((node.facts.get(node.vendor.key) or {}).get("devices") or [])
         if seen < (cards := len(node.accelerators(node.vendor))):
             return f"a driver that sees {seen} of its {cards} accelerators"

@@ -28,6 +28,8 @@ class Watch:
     users: list[str] = field(default_factory=list)
     processes: list[str] = field(default_factory=list)  # how many run, by name
     commands: dict[str, list[str]] = field(default_factory=dict)  # quick ones that change nothing
+    # The same, for those that open an accelerator: run with the others, they would make the node look busy.
+    late_commands: dict[str, list[str]] = field(default_factory=dict)
     fabric: dict[str, bool] = field(default_factory=dict)  # the arguments of probe.fabric
 
     def __add__(self, other: Watch) -> Watch:

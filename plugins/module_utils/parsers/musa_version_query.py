@@ -13,7 +13,7 @@ from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text impo
 )
 
 _COMPONENT = re.compile(r"([\w.+-]{1,64})\s*:\s*(\{)?$")
-_MEMBER = re.compile(r'"(version|commit id)"\s*:\s*"([^"]*)"')
+_MEMBER = re.compile(r'"(version|commit id|build archs)"\s*:\s*"([^"]*)"')
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Versions:
     error: str | None = None
     versions: dict[str, str | None] = field(default_factory=dict)
     commits: dict[str, str | None] = field(default_factory=dict)
+    architectures: dict[str, list[str]] = field(default_factory=dict)  # of the components that state theirs
 
 
 @size_limited(Versions)
@@ -34,7 +35,10 @@ def parse(text: str) -> Versions:
             component, named = named, ""
             result.versions.setdefault(component, None)
         for key, value in _MEMBER.findall(line) if component else ():
-            (result.versions if key == "version" else result.commits)[component] = string(value)
+            if key == "build archs":
+                result.architectures[component] = re.findall(r"[0-9]+", value)
+            else:
+                (result.versions if key == "version" else result.commits)[component] = string(value)
         if line.endswith("}"):
             component = ""
     if not any(result.versions.values()) and not result.commits:

@@ -25,6 +25,7 @@ from ansible_collections.accelops.cluster.plugins.module_utils.probe.tree import
 from ansible_collections.accelops.cluster.plugins.module_utils.vendors import AMD, Vendor
 
 BLANK: dict[str, Any] = {**asdict(DeviceReport()), "tool": None}
+WITH_MUSA = ["env", "LD_LIBRARY_PATH=/usr/local/musa/lib"]  # the toolkit's installer leaves this to the user
 
 
 def _read(parse: Callable[[str], Any], result: Result, more: str = "") -> dict[str, Any]:
@@ -99,7 +100,8 @@ def _musa(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
     facts = {**facts, "processes": listed["processes"]} if facts["devices"] else listed
     _add_links(facts, mtlink.result())
     # musaInfo opens every device, so it runs after the processes were listed.
-    runtime = _read(musa_info.parse, run(["musaInfo"], timeout)) if which("musaInfo") and facts["devices"] else None
+    opens = facts["devices"] and which("musaInfo")
+    runtime = _read(musa_info.parse, run([*WITH_MUSA, "musaInfo"], timeout)) if opens else None
     return {
         **facts,
         "runtime": runtime and {"error": runtime["error"], "devices": runtime["devices"]},

@@ -30,7 +30,7 @@ def probe(watch: dict[str, Any]) -> dict[str, Any]:
     paths = {path: found for path, found in described.items() if found}
     unit_files = [os.path.basename(path) for path in paths if os.path.dirname(path) == UNITS and "." in path]
     with ThreadPoolExecutor(max_workers=16) as pool:
-        commands = {name: pool.submit(run, argv) for name, argv in watch["commands"].items()}
+        answers = pool.submit(commands, watch["commands"])
         packages = pool.submit(_packages, watch["packages"])
         units = pool.submit(_units, sorted({*watch["units"], *unit_files}))
         ports = pool.submit(fabric.probe, **watch["fabric"]) if watch["fabric"] else None
@@ -41,16 +41,18 @@ def probe(watch: dict[str, Any]) -> dict[str, Any]:
         "units": units.result(),
         "users": {name: _user(name) for name in watch["users"]},
         "processes": _processes(watch["processes"]),
-        "commands": {
-            name: {
-                "rc": result.rc,
-                "stdout": result.stdout[:LARGEST_TEXT],
-                "error": result.error or result.stderr[-2000:],
-            }
-            for name, result in ((name, future.result()) for name, future in commands.items())
-        },
+        "commands": answers.result(),
         "space": {folder: _space(folder) for folder in FOLDERS},
         "fabric": ports.result() if ports else [],
+    }
+
+
+def commands(asked: dict[str, list[str]]) -> dict[str, dict[str, Any]]:
+    with ThreadPoolExecutor(max_workers=16) as pool:
+        results = list(pool.map(run, asked.values()))
+    return {
+        name: {"rc": result.rc, "stdout": result.stdout[:LARGEST_TEXT], "error": result.error or result.stderr[-2000:]}
+        for name, result in zip(asked, results)
     }
 
 

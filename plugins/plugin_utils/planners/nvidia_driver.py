@@ -46,7 +46,7 @@ def check(settings: dict[str, Any]) -> list[str]:
 def watch(settings: dict[str, Any]) -> Watch:
     own = Watch(
         paths=[PIN, f"{UNITS}/accelops-nvidia-*"],
-        stats=[RUNFILE_INSTALL, OFED_SOURCES, "/boot/initrd.img-*", "/boot/initramfs-*.img"],
+        stats=[RUNFILE_INSTALL, OFED_SOURCES],
         packages=["*nvidia*", "cuda-drivers*", "nvlsm", "infiniband-diags", *settings["nvidia_driver_packages"]],
         units=[FABRIC_MANAGER],
     )
@@ -90,14 +90,9 @@ def _add_driver(node: Node, driver: Driver, wanted: Wanted) -> None:
         wanted.problems += kernels.unbuilt_problems(node, "nvidia")
 
     # nouveau starts from the initramfs, and would take the GPUs there before our blacklist is read.
-    kernel = kernels.kernels(node)[-1]
-    image = node.file(f"/boot/initrd.img-{kernel}") or node.file(f"/boot/initramfs-{kernel}.img")
-    blacklist = node.file(MODULE_OPTIONS)
-    outdated = image and (not blacklist or image["mtime"] < blacklist["mtime"])
-    if outdated and node.platform["modules"].get("nouveau", {}).get("loaded"):
+    if kernels.initramfs_lacks(node, MODULE_OPTIONS) and node.platform["modules"].get("nouveau", {}).get("loaded"):
         wanted.steps["initramfs"] = "rebuild the initramfs without nouveau"
-        tool = ["update-initramfs", "-u", "-k"] if node.is_debian else ["dracut", "--force", "--kver"]
-        wanted.data["initramfs"] = [*tool, kernel]
+        wanted.data["initramfs"] = kernels.initramfs_command(node)
 
 
 def _driver_packages(node: Node, driver: Driver) -> list[str]:
