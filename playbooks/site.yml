@@ -9,7 +9,7 @@
   strategy: linear
   ignore_unreachable: true  # The survey records a lost node, and the play goes on to its verdict.
   vars:
-    survey_roles: [bringup, health, benchmark]
+    survey_roles: [bringup, health, benchmark, report]
   tasks:
     - name: Survey
       ansible.builtin.import_role:

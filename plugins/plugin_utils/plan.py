@@ -110,6 +110,8 @@ def _sift(node: Node, found: Draft, done: tuple[str, ...], check_mode: bool) -> 
             fix = f"Read the output of {role} above for the cause, {AGAIN}"
             plan.stop(Finding("bringup", "critical", f"{role} did not finish. Still to do: {left}.", fix))
             return plan
+        else:
+            plan.findings.append(Finding("planned", "info", f"{role} has work to do."))
     if waiting:
         plan.status = "skipped"
         message = f"It is busy ({'; '.join(node.busy)}), so {', '.join(dict.fromkeys(waiting))} had to wait."

@@ -1,0 +1,17 @@
+"""What would spoil the report, found before the run instead of after it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.report import baseline, folder
+from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Store
+
+
+def check(settings: dict[str, Any]) -> list[str]:
+    problems = []
+    if obstacle := folder.obstacle(folder.root_of(settings["cluster_results_dir"])):
+        problems.append(f"The results cannot be written: {obstacle}. Set cluster_results_dir to another folder.")
+    if (source := settings["cluster_baseline"]) and (problem := baseline.problem(Store.of_run(), source)):
+        problems.append(problem)
+    return problems

@@ -1,0 +1,97 @@
+"""Wording that the summary, the page and the JUnit file share."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import natural
+
+# XML forbids these, UTF-8 cannot hold the surrogates, and a terminal would obey the escapes.
+UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+LOGIN = re.compile(r"(?<=://)[^\s/]{1,512}(?=@)")
+SECRET = re.compile(
+    r"""((?:password|passwd|secret|token|signature|credential|(?:api|access|secret|license)_?key)s?=)"""
+    r"""('[^'\n]*'|"[^"\n]*"|[^\s&'"]+)""",
+    re.IGNORECASE,
+)
+NUMBERED = re.compile(r"(.*?)([0-9]{1,9})", re.DOTALL)
+
+
+def clean(text: str) -> str:
+    """Text without control characters, logins in addresses, and values that are named as secrets."""
+    text = UNPRINTABLE.sub("", text)
+    if "@" in text:
+        text = LOGIN.sub("***", text)
+    return SECRET.sub(r"\1***", text) if "=" in text else text
+
+
+def scrub(value: Any) -> Any:
+    """A copy that is fit to publish, and that any JSON reader takes."""
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, dict):
+        return {key: scrub(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [scrub(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def fold(names: Iterable[str], most: int | None = None) -> str:
+    """Host names as Slurm writes them: gpu[01-04,07], login. Past `most` ranges, the rest are counted."""
+    runs: list[tuple[str, list[str]]] = []
+    ordered = sorted(set(names), key=natural)
+    for name in ordered:
+        stem, digits = found.groups() if (found := NUMBERED.fullmatch(name)) else (name, "")
+        last = runs[-1][1][-1] if runs and runs[-1][0] == stem else ""
+        if last and digits == str(int(last) + 1).zfill(len(last)):
+            runs[-1][1].append(digits)
+        else:
+            runs.append((stem, [digits]))
+    parts = []
+    for (stem, _), same in groupby(runs[:most], key=lambda run: (run[0], bool(run[1][0]))):
+        spans = [run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for _, run in same]
+        parts.append(stem + spans[0] if len(spans) == 1 and "-" not in spans[0] else f"{stem}[{','.join(spans)}]")
+    rest = len(ordered) - sum(len(run) for _, run in runs[:most])
+    return ", ".join(parts) + (f" and {rest:,} more" if rest else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figure(value: Any) -> str:
+    """A measurement, to about four digits."""
+    if value is None:
+        return "none"
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 1000 else f"{value:.4g}"
+
+
+def title_of(result: dict[str, Any]) -> str:
+    return str(result.get("title") or result["suite"])
+
+
+def label_of(result: dict[str, Any]) -> str:
+    """Where a benchmark ran: its nodes, adapter and round."""
+    nodes = result["nodes"]
+    parts = [" + ".join(nodes) if len(nodes) <= 2 else fold(nodes, 6), result.get("adapter")]
+    return ", ".join(filter(None, [*parts, result["round"] and f"round {result['round']}"]))
+
+
+def bases(results: Iterable[dict[str, Any]]) -> list[str]:
+    """What the results were judged against, the commonest first, without the figures that differ by adapter."""
+    found = Counter(re.sub(r" \([0-9.e+]+\)", "", result["basis"]) for result in results if result["basis"])
+    return [basis for basis, _ in found.most_common()]
+
+
+def outcome_of(result: dict[str, Any]) -> str:
+    value = "no result" if result["value"] is None else f"{figure(result['value'])} {result['unit']}"
+    expected = "" if result["expected"] is None else f", expected {figure(result['expected'])}"
+    basis = f" ({result['basis']})" if result["basis"] else ""
+    return f"{value}{expected}{basis}. {result.get('detail') or ''}".strip()

@@ -1,0 +1,3 @@
+---
+- name: Report on all that this run has checked
+  ansible.builtin.import_tasks: write.yml
