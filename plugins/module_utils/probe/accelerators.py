@@ -93,7 +93,7 @@ def _rocm(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
 
 def _musa(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
     versions = Job(run, ["musa_version_query"], timeout) if which("musa_version_query") else None
-    questions = (["-q", "--json"], [], ["mtlink", "-s"])
+    questions: list[list[str]] = [["-q", "--json"], [], ["mtlink", "-s"]]
     query, table, mtlink = [Job(run, ["mthreads-gmi", *question], timeout) for question in questions]
     facts, listed = (_read(mthreads_gmi.parse, job.result()) for job in (query, table))
     # Older releases have no JSON, and only the table lists processes.

@@ -54,6 +54,10 @@ def _files(tree: Tree, release: str | None) -> dict[str, str] | None:
     return files
 
 
+def _is_out_of_tree(path: str) -> bool:
+    return not re.match(r"kernel/drivers/(gpu/drm/(amd|nouveau)|infiniband|net)/", path)
+
+
 def modules(root: str, release: str | None, next_release: str | None, timeout: float) -> dict[str, dict[str, Any]]:
     tree = Tree(root)
     files = _files(tree, release)
@@ -63,8 +67,7 @@ def modules(root: str, release: str | None, next_release: str | None, timeout: f
         path, next_path = (files or {}).get(name), (next_files or {}).get(name)
         loaded = tree.exists(f"/sys/module/{name}")
         disk_version = None
-        # The kernel's own copy has no version.
-        if path and name in MAIN_MODULES and not path.startswith("kernel/drivers/gpu/drm/amd/"):
+        if path and name in MAIN_MODULES and _is_out_of_tree(path):  # the kernel's own have no version
             result = run(["modinfo", "-F", "version", path.rpartition("/")[2].partition(".ko")[0]], timeout)
             disk_version = None if result.error else result.stdout.strip() or None
         found[name] = {
@@ -73,8 +76,8 @@ def modules(root: str, release: str | None, next_release: str | None, timeout: f
             "disk_version": disk_version,
             "on_disk": bool(path),
             "in_next_kernel": None if next_files is None else bool(next_path),
-            "path": path,
-            "next_path": next_path,
+            "out_of_tree": path and _is_out_of_tree(path),
+            "next_out_of_tree": next_path and _is_out_of_tree(next_path),
         }
     return found
 

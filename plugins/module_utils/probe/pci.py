@@ -148,7 +148,8 @@ def probe(root: str = "/") -> dict[str, Any]:
     makers = {bus_id: _hex(device, "vendor") for bus_id, device in devices.items()}
     slot_folder = tree.under("/sys/bus/pci/slots")
     slots = {slot_folder.text(f"{name}/address") or "": name for name in slot_folder.names()}
-    accelerators, adapters, nvswitches, displays = [], [], [], []
+    adapters: list[dict[str, Any]] = []
+    accelerators, nvswitches, displays = [], [], []
     for bus_id, device in devices.items():
         if device.exists("physfn"):  # a virtual function of a card that is counted itself
             continue

@@ -1,0 +1,43 @@
+"""Judges every surveyed node, or gives one node its verdict."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.health import examine
+from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import load_members, load_nodes
+from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Store
+
+
+class ActionModule(ActionBase):
+    _supports_check_mode = True
+    _requires_connection = False
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        assert task_vars is not None
+        _, args = self.validate_argument_spec({"verdict": {"type": "bool", "default": False}})
+        store = Store.of_run()
+        if args["verdict"]:
+            return self._verdict(store, task_vars["inventory_hostname"])
+        members = set(load_members(store)["compute"])
+        nodes = [node for node in load_nodes(store) if "health" in node.roles]
+        judged = examine(nodes, partial=not members <= {node.name for node in nodes})
+        for name, health in judged.items():
+            store.put("health", name, asdict(health))
+        return {"judged": len(judged)}
+
+    def _verdict(self, store: Store, name: str) -> dict[str, Any]:
+        health = store.get("health", name, {"checks": [], "findings": []})
+        findings = store.get("outcome", name, {"findings": []})["findings"] + health["findings"]
+        notable = [finding for finding in findings if finding["severity"] != "info"]
+        lines = [f"{name}: {finding['message']}\n  {finding['fix']}".rstrip() for finding in notable]
+        result = {"checks": health["checks"], "findings": findings}
+        if not health["checks"] or any(finding["severity"] != "warning" for finding in notable):
+            return {**result, "failed": True, "msg": "\n".join(lines) or f"{name}: no check ran."}
+        for line in lines:
+            self._display.warning(line)
+        return result

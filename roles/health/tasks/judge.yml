@@ -1,0 +1,4 @@
+---
+- name: Judge the nodes' health  # noqa: run-once[task]
+  accelops.cluster.health:
+  run_once: true
