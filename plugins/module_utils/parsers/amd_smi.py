@@ -20,6 +20,7 @@ from ansible_collections.accelops.cluster.plugins.module_utils.parsers.fields im
 )
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     bus_id,
+    check_count,
     first,
     first_match,
     flag,
@@ -55,6 +56,7 @@ def parse(text: str) -> DeviceReport:
         if index is not None:
             fields.setdefault(index, Fields()).add_json(entry)
             members.setdefault(index, {}).update(entry)
+            check_count(members)
         elif "error" in entry and "code" in entry:
             report.error = report.error or string(entry["error"])
     for index, gpu in sorted(fields.items()):

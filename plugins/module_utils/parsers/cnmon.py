@@ -15,6 +15,7 @@ from ansible_collections.accelops.cluster.plugins.module_utils.parsers.fields im
 )
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     bus_id,
+    check_count,
     first,
     first_match,
     flag,
@@ -59,6 +60,7 @@ def _add_process(report: DeviceReport, device: int | None, pid: Any, memory_mib:
 
 
 def _read_json(cards: list[dict[str, Any]], report: DeviceReport) -> None:
+    check_count(cards)
     for position, card in enumerate(cards):
         fields = Fields(card)
         index = first(fields.integer("CardNum"), position) or 0
@@ -78,6 +80,7 @@ def _read_info(text: str, report: DeviceReport) -> None:
         key, _, value = (part.strip() for part in line.partition(":"))
         if heading:
             cards.append((int(heading.group(1)), Fields()))
+            check_count(cards)
         elif cards and key == "PID":
             _add_process(report, cards[-1][0], value, None, None)
         elif report.processes and key == "cmdline":
@@ -154,6 +157,7 @@ def _read_first_row(words: list[str], cells: list[str], report: DeviceReport) ->
     is_virtual_function = bool(report.devices) and report.devices[-1].index == device.index and words[1] != "/"
     if not is_virtual_function:
         report.devices.append(device)
+        check_count(report.devices)
     return device
 
 

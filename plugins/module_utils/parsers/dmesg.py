@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Iterable
+from typing import Iterable, Iterator
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.kernel_events import (
     CRITICAL,
@@ -28,6 +28,8 @@ MAX_MESSAGE = 220
 
 _RANK = {CRITICAL: 0, WARNING: 1, INFO: 2}
 _KERNEL_LINE = 1024
+_LEAD_IN = 100
+_TIMESTAMP = re.compile(r"\[ {0,8}[0-9]{1,10}\.[0-9]{6}\]")
 _HINT = re.compile("|".join(map(re.escape, (*HINTS, "BAR ", "iommu", "IOMMU", "Driver Version", "Linux version "))))
 _KERNEL_FORM = re.compile(
     r"(?:<[0-9]{1,3}>|kern {0,2}:[a-z ]{1,8}: )?"
@@ -182,15 +184,30 @@ def parse_lines(lines: Iterable[str]) -> KernelLog:
             head = line.strip()[:_KERNEL_LINE]
             opening = opening or head
             recognised = bool(_KERNEL_FORM.match(head))
-        hint = _HINT.search(line)
-        if hint:
-            start = max(0, hint.start() - MAX_MESSAGE) if len(line) > _KERNEL_LINE else 0
-            reader.read(line[start : start + _KERNEL_LINE])
+        if len(line) > _KERNEL_LINE:
+            for message in _messages_in(line):
+                reader.read(message)
+        elif _HINT.search(line):
+            reader.read(line)
     log = reader.log
     reader.events.write_to(log)
     if not recognised and log == KernelLog():
         log.error = opening[:MAX_MESSAGE] if opening.startswith("dmesg: ") else not_output_of("dmesg", opening)
     return log
+
+
+def _messages_in(line: str) -> Iterator[str]:
+    """The messages worth reading in a line too long to be one: a log that has lost its line ends."""
+    end = 0
+    hint = _HINT.search(line)
+    while hint:
+        start = max(end, hint.start() - _LEAD_IN)
+        for stamp in _TIMESTAMP.finditer(line, start, hint.start()):
+            start = stamp.start()
+        following = _TIMESTAMP.search(line, hint.end(), start + _KERNEL_LINE)
+        end = following.start() if following else start + _KERNEL_LINE
+        yield line[start:end]
+        hint = _HINT.search(line, end)
 
 
 def _merge(entry: Event, event: Event) -> None:

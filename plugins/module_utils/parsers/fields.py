@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -39,16 +40,17 @@ def read_json(text: str) -> Json:
     found = Json()
     around = []
     at = 0
-    for start in iter(lambda: _JSON_START.search(text, at), None):
-        around.append(text[at : start.start()])
+    while True:
+        start = _JSON_START.search(text, at)
+        around.append(text[at : start.start() if start else None])
+        if not start:
+            break
         try:
             document, at = _DECODER.raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
             found.damage = f"the JSON is cut or damaged: {error}"
             break
         found.documents.append(document)
-    else:
-        around.append(text[at:])
     found.around = "\n".join(around)
     return found
 
@@ -71,8 +73,9 @@ def mebibytes(value: Any, default_unit: str = "M") -> int | None:
     return int(size * _BYTES[unit.group(1) if unit else default_unit]) // _BYTES["M"]
 
 
+@lru_cache(maxsize=1024)
 def _name(text: str) -> str:
-    return _NOT_NAME.sub("", text[:MAX_VALUE].lower())
+    return _NOT_NAME.sub("", text.lower())
 
 
 class Fields:
@@ -113,7 +116,7 @@ class Fields:
     def text(self, *paths: str) -> str | None:
         for path in paths:
             section, _, key = path.rpartition("/")
-            value = self.values.get((_name(section), _name(key))) if self.values else None
+            value = self.values.get((_name(section), _name(key)))
             if value is not None:
                 return value
         return None

@@ -8,6 +8,7 @@ from typing import Match
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     MAX_VALUE,
+    check_count,
     lines,
     not_output_of,
     number,
@@ -52,6 +53,7 @@ def parse(text: str) -> HplLog:
     log = HplLog()
     complaints: list[str] = []
     for line in lines(text):
+        check_count(log.runs)
         row = _ROW.search(line)
         if row:
             _read_row(_open_run(log), row)

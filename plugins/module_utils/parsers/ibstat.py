@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     MAX_VALUE,
+    check_count,
     integer,
     key_value,
     lines,
@@ -59,6 +60,7 @@ def parse(text: str) -> PortReport:
             port.firmware = string(adapter.get("firmware version"))
             port.node_guid = string(adapter.get("node guid"))
             report.ports.append(port)
+            check_count(report.ports)
         elif line.startswith(_COMPLAINTS):
             report.error = report.error or line[:MAX_VALUE]
         elif port:

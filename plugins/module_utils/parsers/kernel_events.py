@@ -19,7 +19,8 @@ _XID = re.compile(r"(S?Xid) \((?:PCI:)?([0-9a-fA-F:.]{5,20})\): ([0-9]{1,6})\b")
 _NONFATAL = re.compile(r"Non-?fatal", re.IGNORECASE)
 # A clock reads like a short PCI address, so one without its domain counts only after a word that announces it.
 _ADDRESS = re.compile(
-    r"(?:device=|device \[|PCI:)(?:0x)?([0-9a-fA-F:.x]{7,16})|\b([0-9a-fA-F]{4,8}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2}\.[0-7])"
+    r"(?:device=|device \[|PCI:(?:00(?=..:..\.))?)(?:0x)?([0-9a-fA-F:.x]{7,16})"
+    r"|\b([0-9a-fA-F]{4,8}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2}\.[0-7])"
 )
 _AER_SOURCE = re.compile(r"received(?::| from) ([0-9a-f]{4,8}:[0-9a-f:.]{7})")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.devices import Link
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     MAX_VALUE,
+    check_count,
     lines,
     not_output_of,
     number,
@@ -55,6 +56,7 @@ def parse(text: str) -> LinkReport:
             if key not in links:
                 links[key] = Link(key[1])
                 device.links.append(links[key])
+                check_count(links)
             _read_link(link.group(2), links[key])
         elif device and "all links are inactive" in line.lower():
             device.all_inactive = True

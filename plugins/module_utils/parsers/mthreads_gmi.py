@@ -14,6 +14,7 @@ from ansible_collections.accelops.cluster.plugins.module_utils.parsers.fields im
 )
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     bus_id,
+    check_count,
     first,
     first_match,
     flag,
@@ -44,12 +45,13 @@ def parse(text: str) -> DeviceReport:
         report.driver_version = string(query.get("Driver Version"))
         for gpu in objects(query["GPU"]):
             report.devices.append(_device(len(report.devices), Fields(gpu)))
+            check_count(report.devices)
     if not report.devices:
         _read_query(found.around, report)
     if not report.devices:
         _read_table(found.around, report)
     report.error = first_match(_COMPLAINT, lines(found.around)) or found.damage
-    if not report.error and not report.devices and report.processes is None:
+    if not report.error and not report.devices and (report.driver_version or not report.processes):
         report.error = "mthreads-gmi lists no device" if report.driver_version else not_output_of("mthreads-gmi", text)
     return report
 
@@ -60,13 +62,13 @@ def _read_query(text: str, report: DeviceReport) -> None:
         heading = _QUERY_HEADING.match(line)
         if heading:
             gpus.append((int(heading.group(1)), Fields({"PCI": {"Bus ID": heading.group(2)}})))
+            check_count(gpus)
         elif gpus:
             gpus[-1][1].add_line(line)
         elif not report.driver_version:
             driver = _DRIVER.search(line)
             report.driver_version = string(driver.group(1)) if driver else None
-    # nvidia-smi -q has the same headings.
-    report.devices = [_device(index, gpu) for index, gpu in gpus if not gpu.text("Product Architecture")]
+    report.devices = [_device(index, gpu) for index, gpu in gpus]
 
 
 def _device(index: int, gpu: Fields) -> Device:
@@ -119,6 +121,7 @@ def _read_table(text: str, report: DeviceReport) -> None:
         elif len(cells) == 3 and bus_id(cells[1]):
             above = _first_row(cells)
             report.devices += [above] if above else []
+            check_count(report.devices)
         elif len(cells) == 3 and above:
             width = _WIDTH.match(cells[1])
             if width:

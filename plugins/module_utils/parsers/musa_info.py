@@ -8,6 +8,7 @@ from ansible_collections.accelops.cluster.plugins.module_utils.parsers.devices i
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.fields import Fields, mebibytes
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     MAX_VALUE,
+    check_count,
     lines,
     not_output_of,
     size_limited,
@@ -24,6 +25,7 @@ def parse(text: str) -> DeviceReport:
         heading = _HEADING.match(line)
         if heading:
             devices.append((int(heading.group(1)), Fields()))
+            check_count(devices)
         elif line.startswith("error:"):
             report.error = report.error or line[:MAX_VALUE]
         elif devices:

@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
     MAX_VALUE,
+    check_count,
     lines,
     not_output_of,
     number,
@@ -21,7 +22,7 @@ _MAX_ERROR = re.compile(r"[0-9]e[-+][0-9]{2}\*?$")
 _RANK = re.compile(r"Rank\s+([0-9]{1,9})\s+(?:Group\s+[0-9]+\s+)?(?:Pid\s+[0-9]+\s+)?on\s+(\S{1,255})\s+device")
 _NAME = re.compile(r"Collective test (starting|concluded): (\w{1,64})")
 _BOUNDS = re.compile(r"Out of bounds values\s*:\s*([0-9]{1,20})\s+(OK|FAILED)")
-_AVERAGE = re.compile(r"Avg bus bandwidth\s*:\s*(\S{1,40})")
+_AVERAGE = re.compile(r"Avg bus bandwidth\s*:\s*(\S{1,40})\s*(F)?")
 _COMPLAINT = re.compile(r"Test (?:[A-Z]{3,4} )?failure|Test timeout")
 _DEBUG = re.compile(r"CCL (?:INFO|WARN|TRACE)")
 _DEBUG_ORIGIN = re.compile(r":[0-9]{1,10}:[0-9]{1,10} \[-?[0-9]{1,4}\] ")
@@ -120,6 +121,7 @@ class _LogReader:
         seen = self.current.part
         if part < seen or (part == seen and part not in (_RANKS, _ROWS)):
             self.log.runs.append(self.current.finish())
+            check_count(self.log.runs)
             self.current = _RunReader()
         self.current.end_row()
         self.current.part = part
@@ -155,7 +157,9 @@ class _LogReader:
     def read_comment(self, line: str) -> bool:
         rank, name, bounds, average = (pattern.search(line) for pattern in (_RANK, _NAME, _BOUNDS, _AVERAGE))
         if rank:
-            self.reach(_RANKS).ranks.add(rank.group(1))
+            # In old releases each process prints its own line, which can arrive after the header.
+            late = self.current.part in (_HEADER, _ROWS)
+            (self.current if late else self.reach(_RANKS)).ranks.add(rank.group(1))
             self.current.hosts[rank.group(2)] = None
         elif name:
             reader = self.reach(_TITLE) if name.group(1) == "starting" else self.current
@@ -170,7 +174,8 @@ class _LogReader:
             reader.failed = not reader.bounds_ok
         elif average:
             self.reach(_AVERAGE_LINE).run.avg_busbw_gbs = number(average.group(1))
-            self.current.failed |= "FAILED" in line
+            # FAILED here means an average under NCCL_TESTS_MIN_BW.
+            self.current.failed |= bool(average.group(2))
         elif _COMPLAINT.search(line):
             self.log.error = self.log.error or line[:MAX_VALUE]
         else:

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.devices import Device, DeviceReport, Process
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.fields import warnings_in
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
-    MAX_VALUE,
     bus_id,
+    check_count,
     first,
     first_match,
     flag,
@@ -26,7 +26,7 @@ from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text impo
 
 _OPEN, _CLOSE = "<nvidia_smi_log>", "</nvidia_smi_log>"
 _COMPLAINT = re.compile(r"Unable to |Failed to |NVIDIA-SMI (?:has failed|couldn't)|No devices were found")
-_PROCESS_NAME = re.compile(r"(?<=<process_name>)(?:(?!</?process_name>).)*")
+_PROCESS_NAME = re.compile(r"<process_name>((?:(?!</?process_name>).){0,4096})")
 
 
 @size_limited(DeviceReport)
@@ -40,6 +40,7 @@ def parse(text: str) -> DeviceReport:
         return DeviceReport(error=complaint or not_output_of("nvidia-smi -q -x", text))
     root, damage = _tree(opened + body + closed)
     gpus = root.findall("gpu")
+    check_count(gpus)
     report = DeviceReport(
         driver_version=_text(root, "driver_version", "kmd_version"),
         cuda_version=_text(root, "cuda_version", "cuda_umd_version"),
@@ -57,7 +58,7 @@ def _tree(xml: str) -> tuple[Element, str | None]:
     holder = builder.start("holder", {})
     parser = XMLParser(target=builder)
     # nvidia-smi prints a process's name unescaped.
-    xml = _PROCESS_NAME.sub(lambda name: html.escape(name.group()[:MAX_VALUE]), xml)
+    xml = _PROCESS_NAME.sub(lambda name: "<process_name>" + html.escape(html.unescape(name.group(1))), xml)
     try:
         parser.feed(xml.encode("utf-8", "replace"))
         parser.close()
@@ -69,7 +70,7 @@ def _tree(xml: str) -> tuple[Element, str | None]:
 def _unreadable(gpus: list[Element]) -> str | None:
     for gpu in gpus:
         for path in ("product_name", "fb_memory_usage/total", "temperature/gpu_temp"):
-            value = gpu.findtext(path, "").strip()
+            value = gpu.findtext(path, "").strip().strip("[]")
             if value.lower() in ("gpu is lost", "unknown error", "gpu requires reset"):
                 return f"GPU {bus_id(gpu.get('id'))}: {value}"
     return None if gpus else "nvidia-smi lists no device"

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.text import (
+    check_count,
     first_match,
     integer,
     key_value,
@@ -45,6 +46,7 @@ def parse(text: str) -> Agents:
         heading, module = _HEADING.match(line), _MODULE.match(line)
         if heading:
             sections.append((int(heading.group(1)), {}))
+            check_count(sections)
         elif module:
             result.driver_version = module.group(1)
         elif sections:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import math
 import re
-from typing import Any, Callable, Iterable, Iterator, Pattern, TypeVar
+from typing import Any, Callable, Iterable, Iterator, Pattern, Sized, TypeVar
 
 MAX_CHARACTERS = 128 * 2**20
+MAX_ENTRIES = 100_000
 MAX_LINE = 4096
 MAX_VALUE = 300
 
@@ -16,23 +17,39 @@ Result = TypeVar("Result")
 _BLOCK = 2**20
 _CONTROL = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0e-\x1f\ufeff]")
 _MPI_TAG = re.compile(r"\[[^\[\]]{1,100}\]<std(?:out|err)>:")
-_NUMBER = re.compile(r"[xX]?([-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?) ?(?:[A-Za-z%(\u00b0]|$)")
+_NUMBER = re.compile(
+    r"(?!0x[0-9a-fA-F])[xX]?([-+]?[0-9]{1,24}(?:\.[0-9]{0,24})?(?:[eE][-+]?[0-9]{1,4})?) ?(?:[A-Za-z%(\u00b0]|$)"
+)
 _BUS_ID = re.compile(r"\b(?:([0-9a-f]{4,8}):)?([0-9a-f]{2}:[0-9a-f]{2})(?:\.([0-7]))?\b", re.IGNORECASE)
-_UNKNOWN = {"", "n/a", "na", "unknown", "unknown error", "not supported", "insufficient permissions", "gpu is lost"}
+_UNKNOWN = {"", "n/a", "na", "unknown", "unknown error", "not supported", "insufficient permissions"}
+_UNKNOWN |= {"gpu is lost", "gpu requires reset"}
 _FLAGS = {"yes": True, "on": True, "enabled": True, "true": True}
 _FLAGS.update({"no": False, "off": False, "disabled": False, "false": False})
 _PCIE_GENERATIONS = {2.5: 1, 5.0: 2, 8.0: 3, 16.0: 4, 32.0: 5, 64.0: 6}
 
 
+class _TooManyError(Exception):
+    pass
+
+
+def check_count(entries: Sized) -> None:
+    """Stop a size-limited parser whose text lists absurdly much: a line of ten bytes can stand for a large object."""
+    if len(entries) > MAX_ENTRIES:
+        raise _TooManyError
+
+
 def size_limited(result: Callable[..., Result]) -> Callable[[Callable[[str], Result]], Callable[[str], Result]]:
-    """Make a parser answer `result(error=...)`, without reading, when its text is too large."""
+    """Make a parser answer `result(error=...)` when its text is too large."""
 
     def decorate(parse: Callable[[str], Result]) -> Callable[[str], Result]:
         @functools.wraps(parse)
         def limited(text: str) -> Result:
             if len(text) > MAX_CHARACTERS:
                 return result(error=f"the text has {len(text)} characters, and the limit is {MAX_CHARACTERS}")
-            return parse(text)
+            try:
+                return parse(text)
+            except _TooManyError:
+                return result(error=f"the text lists more devices, ports or runs than the limit of {MAX_ENTRIES}")
 
         return limited
 
@@ -76,8 +93,8 @@ def first_match(pattern: Pattern[str], candidates: Iterable[str]) -> str | None:
 
 def not_output_of(tool: str, text: str) -> str:
     """The error for a text in which nothing was recognised. Its first line is often the shell's complaint."""
-    first = next(lines(text), None)
-    return f"not the output of {tool}: {first[:MAX_VALUE]}" if first else f"{tool} printed nothing"
+    line = next(lines(text), None)
+    return f"not the output of {tool}: {line[:MAX_VALUE]}" if line else f"{tool} printed nothing"
 
 
 def string(value: Any) -> str | None:
@@ -90,7 +107,7 @@ def string(value: Any) -> str | None:
 
 def number(value: Any) -> float | None:
     """The finite number in `96.13W`, `37 C`, `16x` or `x16`."""
-    match = _NUMBER.match(value.strip()[:40]) if isinstance(value, str) else None
+    match = _NUMBER.match(value.strip()) if isinstance(value, str) else None
     if not match:
         return None
     found = float(match.group(1))
