@@ -3,6 +3,7 @@
 import re
 import subprocess
 from collections import namedtuple
+from itertools import pairwise
 from pathlib import Path
 
 Entry = namedtuple("Entry", "title id linux children")
@@ -38,7 +39,7 @@ def _block(stream):
             linux = words[1:]
         elif words[-1] == "{":
             children, line = _block(stream)
-            ids = [b for a, b in zip(words, words[1:], strict=False) if a == "--id"]  # noqa: RUF007
+            ids = [b for a, b in pairwise(words) if a == "--id"]
             ids += [word.removeprefix("--id=") for word in words if word.startswith("--id=")]
             if words[0] in ("menuentry", "submenu") and words[1] != "UEFI Firmware Settings":
                 entries.append(Entry(words[1], ids[0] if ids else None, line, children))

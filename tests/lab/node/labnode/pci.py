@@ -84,9 +84,8 @@ def create(node, cpus):
         (SYS / folder).mkdir(parents=True)
     if "intel_iommu=on" in node.arguments:
         log("DMAR: IOMMU enabled")
-    log(
-        f"iommu: Default domain type: {'Passthrough (set via kernel command line)' if kind == 'identity' else 'Translated'}"
-    )
+    domain = "Passthrough (set via kernel command line)" if kind == "identity" else "Translated"
+    log(f"iommu: Default domain type: {domain}")
     if kind:
         write(SYS / "devices/virtual/iommu/dmar0", {"intel-iommu/version": "6:0"})
         link(SYS / "class/iommu/dmar0", SYS / "devices/virtual/iommu/dmar0")

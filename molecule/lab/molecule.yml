@@ -1,0 +1,5 @@
+---
+# Tests the lab itself, with no role of the collection.
+scenario:
+  name: lab
+  test_sequence: [create, converge, verify, destroy]
