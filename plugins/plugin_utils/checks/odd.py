@@ -135,7 +135,7 @@ def _memory(node: Node) -> dict[str, int]:
 @check("No host memory is missing", Node.accelerators)
 def odd_memory(node: Node, peers: Peers) -> Notes:
     size, tally = _memory(node)["GiB"], peers.tally(node, _memory, "GiB")
-    if size < min(tally.usual * (1 - MEMORY_SHORTFALL), tally.usual - 1) and tally.is_rare(size):
+    if size < min(tally.usual * (1 - MEMORY_SHORTFALL), tally.usual - 1) and 4 * tally.counts[size] <= tally.total:
         message = f"It has {size} GiB of memory, and {tally.having(tally.usual)} {tally.usual}."
         yield "warning", message, "Look for a failed memory module in the BMC's log."
 
