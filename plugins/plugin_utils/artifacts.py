@@ -26,10 +26,12 @@ MOST_FILES = 200_000
 # The hosts of the default addresses. cluster_mirror stands in for these alone, so a site's own addresses stay.
 PUBLIC_HOSTS = frozenset(
     {
+        "apt.repos.intel.com",
         "content.mellanox.com",
         "developer.download.nvidia.com",
         "github.com",
         "linux.mellanox.com",
+        "yum.repos.intel.com",
     }
 )
 

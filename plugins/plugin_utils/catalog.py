@@ -29,6 +29,7 @@ ORDER = (
     "nfs_share",
     "mpi",
     "cuda_nccl",
+    "cuda_hpl",
     "benchmark",
     "reboot",
 )

@@ -57,6 +57,8 @@ def parse(text: str) -> HplLog:
         row = _ROW.search(line)
         if row:
             _read_row(_open_run(log), row)
+        elif "Begin of HPL section" in line and log.runs[-1:] == [Run()]:
+            log.runs.pop()  # hpcc prints HPL's banner at its own start too
         elif "HPLinpack " in line:
             log.runs.append(Run())
             log.finished = False

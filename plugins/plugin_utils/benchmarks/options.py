@@ -39,7 +39,7 @@ def check(settings: dict[str, Any]) -> list[str]:
             problems.append(f"benchmark_environment has {name!r}, which is no variable's name.")
         elif not isinstance(value, str | int | float):
             problems.append(f"benchmark_environment.{name} must be text or a number, not {value!r}.")
-    for name in ("collective_arguments", "fabric_arguments", "mpirun_arguments"):
+    for name in ("collective_arguments", "fabric_arguments", "hpl_arguments", "mpirun_arguments"):
         try:
             shlex.split(given[name])
         except ValueError as error:

@@ -15,3 +15,8 @@ benchmark_mpirun_arguments: ""
 benchmark_work_dir: /var/tmp
 benchmark_slurm_options: []
 benchmark_slurm_queue_timeout: 600
+benchmark_hpl_profile: quick
+benchmark_hpl_values: {}
+benchmark_hpl_memory: device
+benchmark_hpl_arguments: ""
+benchmark_hpl_corrupt: false

@@ -82,3 +82,49 @@ argument_specs:
         description: Seconds that a job may wait in the queue. After that it is cancelled, and its nodes are skipped.
         type: int
         default: 600
+      benchmark_hpl_profile:
+        description: C(quick) keeps each Linpack run to a few minutes. C(full) fills the memory, and aims at the score.
+        type: str
+        choices: [quick, full]
+        default: quick
+      benchmark_hpl_fill:
+        description: The matrix's share of the memory, such as C(0.9), in either profile. Unset, the flavour's own.
+        type: float
+      benchmark_hpl_n:
+        description: The order of the matrix in the widest run. One that does not fit is refused.
+        type: int
+      benchmark_hpl_nb:
+        description: The block size.
+        type: int
+      benchmark_hpl_p:
+        description: Process rows. P times Q must be the ranks of one node, or of all alike nodes.
+        type: int
+      benchmark_hpl_q:
+        description: Process columns.
+        type: int
+      benchmark_hpl_values:
+        description: Other values of HPL.dat by name, such as C(bcast) or C(depth).
+        type: dict
+        default: {}
+      benchmark_hpl_dat:
+        description: Your own HPL.dat, on the controller. Its results go to the log, and its residual threshold is 16.
+        type: path
+      benchmark_hpl_binary:
+        description: Your own HPL, as a full path on the nodes. It gets one rank for each accelerator, or else each core.
+        type: str
+      benchmark_hpl_memory:
+        description: Where that binary keeps the matrix on a node with accelerators.
+        type: str
+        choices: [device, host]
+        default: device
+      benchmark_hpl_arguments:
+        description: Further arguments for the HPL program, such as C(--cpu-affinity 0-15:16-31).
+        type: str
+        default: ""
+      benchmark_hpl_timeout:
+        description: Seconds that one Linpack job may run. Unset, ten minutes plus ten times its estimate.
+        type: int
+      benchmark_hpl_corrupt:
+        description: Spoil the per-GPU Linpack's solution before its check, to see the run fail.
+        type: bool
+        default: false

@@ -1,0 +1,5 @@
+---
+- name: Install HPL and its launcher
+  ansible.builtin.import_role:
+    name: accelops.cluster.converge
+    tasks_from: all
