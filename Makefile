@@ -37,7 +37,7 @@ types:
 	.venv/bin/mypy
 
 unit:
-	@tools/setup python browser
+	@tools/setup python grub browser
 	.venv/bin/pytest -q
 
 captures:
@@ -56,4 +56,4 @@ bench: setup
 		echo "== $$script"; PYTHONPATH=collections:. $(PYTHON) $$script; done
 
 clean:
-	$(if $(wildcard $(PYTHON)),$(PYTHON) -m tests.lab clean,@echo "Nothing was set up.")
+	$(if $(wildcard $(PYTHON)),$(PYTHON) -m tests.vm clean && $(PYTHON) -m tests.lab clean,@echo "Nothing was set up.")
