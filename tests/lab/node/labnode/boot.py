@@ -51,7 +51,8 @@ def _cover():
     _mount("--bind", "/sys", platform.REAL_SYS)
     _mount("--bind", "-o", "ro", SYS, "/sys")
     _mount("--bind", platform.REAL_SYS / "devices/virtual/net", "/sys/devices/virtual/net")
-    _mount("--bind", SYS / "devices/system/cpu/cpufreq", "/sys/devices/system/cpu/cpufreq")
+    for writable in ("cpufreq", "smt"):
+        _mount("--bind", SYS / "devices/system/cpu" / writable, f"/sys/devices/system/cpu/{writable}")
     # Mounted afresh, a hierarchy starts at the container's own cgroup, so nothing can leave it.
     if unified:
         _mount("-t", "cgroup2", "cgroup2", "/sys/fs/cgroup")
