@@ -43,23 +43,17 @@ def script(source, **constants):
     return PYTHON + text
 
 
+def compiled(soname, source, *flags):
+    """A shared library from C source."""
+    with tempfile.TemporaryDirectory() as folder:
+        run("gcc", "-shared", "-fPIC", f"-Wl,-soname,{soname}", *flags, "-xc", "-", "-o", f"{folder}/so", input=source)
+        return Path(folder, "so").read_bytes()
+
+
 def shared_library(soname, **functions):
     """A real shared library whose functions return fixed strings."""
     source = "".join(f"const char *{name}(void) {{ return {json.dumps(text)}; }}\n" for name, text in functions.items())
-    with tempfile.TemporaryDirectory() as folder:
-        run(
-            "gcc",
-            "-shared",
-            "-fPIC",
-            "-nostdlib",
-            f"-Wl,-soname,{soname}",
-            "-xc",
-            "-",
-            "-o",
-            f"{folder}/so",
-            input=source,
-        )
-        return Path(folder, "so").read_bytes()
+    return compiled(soname, source, "-nostdlib")
 
 
 def deb(folder, name, version, files=None, scripts=None, filename=None, **fields):
@@ -135,6 +129,16 @@ class Key:
         release = Path(folder, "Release")
         release.write_text(f"Origin: {origin}\nLabel: {label or origin}\n{release.read_text()}")
         run(*self._gpg, "--clearsign", "--output", Path(folder, "InRelease"), release)
+
+    def publish_suite(self, folder, suite, origin):
+        """Index and sign `folder` as a repository with one suite, whose component is main."""
+        index(folder)
+        packages, name = Path(folder, "Packages").read_bytes(), "main/binary-amd64/Packages"
+        release = Path(folder, "Release").read_text().replace(" Packages\n", f" {name}\n")
+        place = Path(folder, "dists", suite)
+        head = f"Origin: {origin}\nSuite: {suite}\nCodename: {suite}\nComponents: main\n"
+        write_tree(place, {name: packages, "Release": head + release})
+        run(*self._gpg, "--clearsign", "--output", place / "InRelease", place / "Release")
 
 
 @contextmanager

@@ -98,7 +98,8 @@ def wanted(node: Node, source: Artifact, cuda: Cuda) -> Wanted:
     launcher = (
         f"#!/bin/sh\n{BANNER}"
         f"export LD_LIBRARY_PATH={tree.path}:{search}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\n"
-        "export MKL_DYNAMIC=FALSE CUDA_DGEMM_SPLIT=${CUDA_DGEMM_SPLIT:-0.80} CUDA_DTRSM_SPLIT=${CUDA_DTRSM_SPLIT:-0.70}\n"
+        "export MKL_DYNAMIC=FALSE\n"
+        "export CUDA_DGEMM_SPLIT=${CUDA_DGEMM_SPLIT:-0.80} CUDA_DTRSM_SPLIT=${CUDA_DTRSM_SPLIT:-0.70}\n"
         f'{start} {tree.path}/xhpl "$@"\n'
     )
     result.trees.append(tree)

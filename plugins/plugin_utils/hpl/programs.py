@@ -17,7 +17,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Pac
 
 BRING_UP = "Run bringup.yml first."
 HPCC = "/usr/bin/hpcc"
-HPCC_PACKAGES = [Package("hpcc"), Package("libopenblas0-pthread")]  # the default BLAS is many times slower
+HPCC_PACKAGES = [Package("hpcc"), Package("libopenblas0-serial")]  # the default BLAS is many times slower
 # hpcc sizes all its other tests by HPL's matrix, and they would take longer than HPL. It reads its input again when
 # it comes to HPL, so a pipe gives it a toy problem until then. Each reader gets a new pipe, with nothing left in it.
 HPCC_LAUNCHER = f"""serve() {{

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ...cache import SOURCE
-from ...packaging import Link, archive, deb, dkms, script, shared_library, signing_key, write_tree
+from ...packaging import Link, archive, compiled, deb, dkms, script, shared_library, signing_key, write_tree
 
 HERE = Path(__file__).parent
 HOST = "developer.download.nvidia.com"
@@ -125,11 +125,16 @@ def _toolkit_files(version, nvcc):
     short, major = version.rpartition(".")[0], version.partition(".")[0]
     target = "targets/x86_64-linux"
     versions = {"cuda": {"name": "CUDA SDK", "version": version}, "cuda_nvcc": {"name": "CUDA NVCC", "version": nvcc}}
+    flags = "-O1", f'-DRELEASE="{short}"', '-DPROBE="/opt/lab/node/tool linpack.cuda_devices"'
+    runtime = compiled(f"libcudart.so.{major}", (HERE / "toolkit.c").read_text(), *flags)
+    mathematics = "libcublas.so", f"libcublas.so.{major}", f"libcusolver.so.{int(major) - 1}", "libcurand.so.10"
     return {
         "bin/nvcc": script(HERE / "nvcc.py", VERSION=nvcc),
         "version.json": json.dumps(versions, indent=3),
         f"{target}/include/cuda_runtime.h": "/* stand-in */\n",
-        f"{target}/lib/libcudart.so.{major}": shared_library(f"libcudart.so.{major}", lab_runtime_library=short),
+        f"{target}/lib/libcudart.so.{major}": runtime,
+        **{f"{target}/lib/{name}": Link(f"libcudart.so.{major}") for name in mathematics},
+        f"{target}/lib/stubs/libcuda.so": shared_library("libcuda.so.1"),
         f"{target}/lib/libcudart.so": Link(f"libcudart.so.{major}"),
         "include": Link(f"{target}/include"),
         "lib64": Link(f"{target}/lib"),
