@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from statistics import median
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -17,12 +18,18 @@ GOOD, FAINT, EXPECTED = "#1f6fb2", "#8fb8da", "#3c4650"
 BAD = ("#c62828", "#e36c0a", "#8e24aa", "#8d5a2b")
 MOST_DOTS = 240
 MOST_SIZES = 8
-DASHED = {"stroke_style": {"width": 1.5, "dasharray": "6, 4"}, "show_dots": False}
-SOLID = {"stroke_style": {"width": 2}, "dots_size": 2}
+DASHED = {"stroke_style": {"dasharray": "6, 4"}, "show_dots": False}
+SOLID = {"dots_size": 2}
 Line = tuple[str, str, list[Point], dict[str, Any]]  # name, colour, points, pygal's options
 
 
-def curves(results: list[dict[str, Any]]) -> str | None:
+@dataclass
+class Chart:
+    svg: str
+    legend: list[tuple[str, str, bool]]  # name, colour, dashed; the page sets it, since a browser can wrap long names
+
+
+def curves(results: list[dict[str, Any]]) -> Chart | None:
     """Bandwidth by message size: the worst failures one by one, and the rest as their median and slowest."""
     drawn = [(result, points) for result in results if len(points := _points(result)) > 1]
     if not drawn:
@@ -51,7 +58,7 @@ def curves(results: list[dict[str, Any]]) -> str | None:
     return _draw(lines + _expected(results, low, high), results[0]["unit"], "message size", 0, x_labels=labels)
 
 
-def ranking(results: list[dict[str, Any]]) -> str | None:
+def ranking(results: list[dict[str, Any]]) -> Chart | None:
     """Every figure from the slowest to the fastest, which shows a tail or a second population at a glance."""
     ranked = sorted((result for result in results if result["value"] is not None), key=lambda result: result["value"])
     if len(ranked) < 2:
@@ -94,8 +101,8 @@ def _size(power: int) -> str:
     return f"{1 << (power - 10 * step)} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[step]}"
 
 
-def _draw(lines: list[Line], unit: str | None, x_title: str, bottom: float, **options: Any) -> str:
-    sizes = dict.fromkeys(("label_font_size", "major_label_font_size", "legend_font_size", "title_font_size"), 13)
+def _draw(lines: list[Line], unit: str | None, x_title: str, bottom: float, **options: Any) -> Chart:
+    sizes = dict.fromkeys(("label_font_size", "major_label_font_size", "title_font_size"), 13)
     style = Style(
         colors=[colour for _, colour, _, _ in lines],
         background="transparent",
@@ -106,6 +113,8 @@ def _draw(lines: list[Line], unit: str | None, x_title: str, bottom: float, **op
         major_guide_stroke_color="#dde2e7",
         font_family="system-ui, sans-serif",
         opacity=1,
+        stroke_opacity=1,
+        stroke_width=1.8,
         **sizes,
     )
     top = 1.04 * max(value for _, _, points, _ in lines for _, value in points)
@@ -113,25 +122,23 @@ def _draw(lines: list[Line], unit: str | None, x_title: str, bottom: float, **op
         style=style,
         js=[],
         width=960,
-        height=290 + 18 * math.ceil(len(lines) / 2),
+        height=270,
         margin=12,
         margin_right=30,
         range=(bottom, max(top, bottom + 0.001)),
         max_scale=7,
         x_title=x_title,
         y_title=unit,
-        legend_at_bottom=True,
-        legend_at_bottom_columns=2,
-        truncate_legend=60,
+        show_legend=False,
         truncate_label=-1,
-        value_formatter=figure,
+        value_formatter=lambda value: f"{value:,.10g}",
         disable_xml_declaration=True,
         **options,
     )
     chart.add_xml_filter(_still)
     for name, _, points, own in lines:
         chart.add(name, points, **own)
-    return str(chart.render())
+    return Chart(chart.render(), [(name, colour, own is DASHED) for name, colour, _, own in lines])
 
 
 def _still(root: Element) -> Element:

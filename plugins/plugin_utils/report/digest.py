@@ -27,7 +27,7 @@ class Issue:
     def who(self) -> str:
         if len(self.nodes) < 3:
             return ", ".join(self.nodes) or "cluster"
-        return f"{fold(self.nodes, 12)} ({count(len(self.nodes), 'node')})"
+        return f"{count(len(self.nodes), 'node')}, {fold(self.nodes, 8)}"
 
     @property
     def fix(self) -> str:
@@ -78,6 +78,9 @@ def basis(document: dict[str, Any]) -> list[str]:
     lines += [_suite_basis(suite, results) for suite, results in suites.items()]
     if not suites:
         lines.append("No benchmark ran, so speed was not judged.")
+    findings = (finding for node in document["nodes"] for finding in node["findings"])
+    if waived := [one["check"] for one in findings if one["severity"] == "info" and "(Waived" in one["message"]]:
+        lines.append(f"Waived: {count(len(waived), 'finding')} of {', '.join(dict.fromkeys(waived))}.")
     if document["acceptance"]:
         lines.append("Acceptance run: anything skipped, unknown or unjudged fails it.")
     return lines

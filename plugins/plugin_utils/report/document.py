@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.health import waive
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node, natural
 from ansible_collections.accelops.cluster.plugins.plugin_utils.report.inventory import inventory
 from ansible_collections.accelops.cluster.plugins.plugin_utils.report.text import (
@@ -82,7 +83,7 @@ def is_previewed(findings: list[dict[str, Any]]) -> bool:
 
 def _judge_node(node: Node, evidence: Evidence, suites: set[str]) -> dict[str, Any] | None:
     """None for a service host that this run had nothing to do with."""
-    findings = [asdict(finding) for finding in node.findings]
+    findings = [asdict(waive(node, finding)) for finding in node.findings]
     brought_up = node.name in evidence.planned and set(node.roles) - {"health", "benchmark", "report"}
     # The health of a node that still awaits its bring-up says nothing of how it will end.
     health = {} if is_previewed(findings) else evidence.health.get(node.name, {})
@@ -93,7 +94,7 @@ def _judge_node(node: Node, evidence: Evidence, suites: set[str]) -> dict[str, A
     is_service = bool(node.groups) and "compute" not in node.groups
     if node.status != "ok":
         own = UNEXPLAINED[node.status]
-        if not severities & {own.severity, "critical", "unknown"}:
+        if not severities & {own.severity, "critical"}:
             findings.append(asdict(own))
     elif is_previewed(findings):
         findings.append(asdict(Finding("planned", "unknown", "Check mode left the work shown above undone.")))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.report.text import mask
 
 
 def root_of(setting: str | None) -> Path:
@@ -60,7 +61,8 @@ def keep_logs(folder: Path, results: list[dict[str, Any]]) -> list[dict[str, Any
         if source not in kept:
             kept[source] = f"logs/{name}"
             (folder / "logs").mkdir(exist_ok=True)
-            shutil.copyfile(source, folder / kept[source])
+            # Latin-1 maps every byte to itself, so all but the secrets stays as the program wrote it.
+            (folder / kept[source]).write_bytes(mask(Path(source).read_bytes().decode("latin-1")).encode("latin-1"))
         return kept[source]
 
     copies = []

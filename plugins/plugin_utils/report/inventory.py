@@ -55,8 +55,10 @@ def _versions(platform: dict[str, Any], tools: dict[str, dict[str, Any]]) -> dic
     found = {"mlx5_core": platform.get("modules", {}).get("mlx5_core", {}).get("version")}
     for key, facts in tools.items():
         found[f"{VENDORS[key].name} driver"] = facts.get("driver_version")
-        found["CUDA of the driver"] = facts.get("cuda_version") or found.get("CUDA of the driver")
-        found.update(facts.get("versions") or {})
+        found.update((facts.get("toolkit") or {}).get("versions") or {})
+    nvidia = tools.get("nvidia", {})
+    found["Newest CUDA that the driver runs"] = nvidia.get("cuda_version")
+    found["Fabric Manager"] = (nvidia.get("fabric_manager") or {}).get("version")
     return {name: version for name, version in found.items() if version}
 
 

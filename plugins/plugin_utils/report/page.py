@@ -7,16 +7,42 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
+from ansible_collections.accelops.cluster.plugins.plugin_utils.health import TITLES
 from ansible_collections.accelops.cluster.plugins.plugin_utils.report import digest, text
 from ansible_collections.accelops.cluster.plugins.plugin_utils.report.document import SEVERITIES, VERDICTS
 from ansible_collections.accelops.cluster.plugins.plugin_utils.report.inventory import card_name, description
-from ansible_collections.accelops.cluster.plugins.plugin_utils.report.series import Series, arrange, transcripts
+from ansible_collections.accelops.cluster.plugins.plugin_utils.report.series import (
+    Series,
+    arrange,
+    further,
+    heading,
+    transcripts,
+)
 
 TEMPLATES = Path(__file__).parent / "templates"
 FEW = 16  # nodes or rows that a reader takes in one by one; beyond, alike ones are merged or folded away
 MOST_PARTS_LISTS = 128
 MOST_ISSUES = 3000
+
+
+def _breakable(names: str) -> Markup:
+    """Lets a long list of node numbers wrap at its commas."""
+    return Markup(",<wbr>").join(names.split(","))
+
+
+FILTERS = {
+    "bases": text.bases,
+    "breakable": _breakable,
+    "card_name": card_name,
+    "counted": text.count,
+    "figure": text.figure,
+    "fold": lambda names, most: _breakable(text.fold(names, most)),
+    "further": further,
+    "heading": heading,
+    "nodes_of": lambda issues: [name for issue in issues for name in issue.nodes],
+}
 
 
 def page(document: dict[str, Any], folder: Path) -> tuple[str, list[str]]:
@@ -37,10 +63,7 @@ def page(document: dict[str, Any], folder: Path) -> tuple[str, list[str]]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        fold=text.fold, counted=text.count, figure=text.figure, card_name=card_name, bases=text.bases
-    )
-    environment.filters["nodes_of"] = lambda issues: [name for issue in issues for name in issue.nodes]
+    environment.filters.update(FILTERS)
     html = environment.get_template("report.html.j2").render(
         document=document,
         few=FEW,
@@ -51,6 +74,7 @@ def page(document: dict[str, Any], folder: Path) -> tuple[str, list[str]]:
         topics=topics,
         most_issues=max(FEW, MOST_ISSUES // (len(topics) or 1)),
         columns=columns,
+        titles=TITLES,
         rows=rows,
         row_of={name: number for number, row in enumerate(rows) for name in row["nodes"]},
         series=series,
@@ -64,17 +88,15 @@ def page(document: dict[str, Any], folder: Path) -> tuple[str, list[str]]:
 
 
 def _add_charts(series: list[Series]) -> list[str]:
-    wanted = [one for one in series if len(one.results) > FEW or any(result.get("curve") for result in one.results)]
+    wanted = [one for one in series if len(one.rows) > FEW or any(result.get("curve") for result in one.results)]
     if not wanted:
         return []
     try:
         from ansible_collections.accelops.cluster.plugins.plugin_utils.report import charts
     except ImportError:
-        return [
-            f"The report has no charts, since pygal is missing. Run: {Path(sys.executable).name} -m pip install pygal"
-        ]
+        return [f"The report has no charts, since pygal is missing. Run: {sys.executable} -m pip install pygal"]
     for one in wanted:
-        drawn = [charts.curves(one.results), charts.ranking(one.results) if len(one.results) > FEW else None]
+        drawn = [charts.curves(one.results), charts.ranking(one.results) if len(one.rows) > FEW else None]
         one.charts = list(filter(None, drawn))
     return []
 

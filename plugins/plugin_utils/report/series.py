@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import natural
-from ansible_collections.accelops.cluster.plugins.plugin_utils.report.text import clean, label_of, title_of
+from ansible_collections.accelops.cluster.plugins.plugin_utils.report.document import RESULT
+from ansible_collections.accelops.cluster.plugins.plugin_utils.report.text import clean, figure, label_of, title_of
 
 SCOPES = {"node": "on each node", "pair": "in pairs", "all": "across nodes"}
 # A result's other fields are its further figures.
-FIELDS = frozenset(
-    ["suite", "nodes", "round", "command", "value", "unit", "expected", "basis", "verdict", "title", "scope", "group", "detail", "curve", "adapter", "log", "files"]
-)
+FIELDS = {*RESULT, "id", "title", "scope", "group", "detail", "curve", "adapter", "log", "files"}
 MOST_COLUMNS = 16
 # These keep the page of a large cluster small enough to mail. The failed results are served first.
 COMMAND_CHARACTERS = 1_500_000
@@ -43,7 +43,7 @@ class Series:
     title: str
     group: str | None
     results: list[Result] = field(default_factory=list)
-    charts: list[str] = field(default_factory=list)
+    charts: list[Any] = field(default_factory=list)
 
     @property
     def adapters(self) -> list[str]:
@@ -51,7 +51,7 @@ class Series:
         names = {result.get("adapter") for result in self.results}
         return sorted(filter(None, names), key=natural) if all(names) and 1 < len(names) <= MOST_COLUMNS else []
 
-    @property
+    @cached_property
     def rows(self) -> list[Row]:
         """The failed ones first."""
         rows: list[Row] = []
@@ -66,15 +66,34 @@ class Series:
             row.results.append(result)
         return sorted(rows, key=lambda row: row.verdict != "fail")
 
+    @cached_property
+    def figures(self) -> dict[str, set[Any]]:
+        """The values of each further figure. One that never varies needs no column."""
+        found: dict[str, set[Any]] = {}
+        for result in self.results:
+            for name, value in result.items():
+                if name not in FIELDS and isinstance(value, int | float | str):
+                    found.setdefault(name, set()).add(value)
+        return found
+
     @property
-    def figures(self) -> list[str]:
-        found = (item for result in self.results for item in result.items() if item[0] not in FIELDS)
-        return list(dict.fromkeys(name for name, value in found if name != "id" and type(value) in (int, float)))
+    def columns(self) -> list[str]:
+        return [name for name, values in self.figures.items() if len(values) > 1]
 
     @property
     def spread(self) -> tuple[float, float, float] | None:
         values = [result["value"] for result in self.results if result["value"] is not None]
         return (min(values), median(values), max(values)) if values else None
+
+
+def heading(name: str) -> str:
+    return name.upper() if len(name) <= 2 else name.replace("_", " ").capitalize()
+
+
+def further(value: Any, name: str) -> str:
+    if value is None:
+        return ""
+    return f"{value:.1%}" if name == "efficiency" else figure(value)
 
 
 def arrange(results: list[Result]) -> list[Series]:
@@ -83,7 +102,7 @@ def arrange(results: list[Result]) -> list[Series]:
         title, scope = title_of(result), SCOPES.get(result.get("scope") or "", "")
         title = title if scope in title else f"{title} {scope}"
         key = (result["suite"], title, result.get("group"), result["unit"])
-        series.setdefault(key, Series(title, result.get("group"))).results.append(result)
+        series.setdefault(key, Series(title[:1].upper() + title[1:], result.get("group"))).results.append(result)
     return list(series.values())
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import groupby
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.report import digest
@@ -37,9 +38,10 @@ def _issues(document: dict[str, Any]) -> list[str]:
         told = issues[: min(MOST_OF_A_CHECK, room[severity])]
         room[severity] -= len(told)
         untold += 0 if severity == "info" else len(issues) - len(told)
-        for issue in told:
-            prefix = "warning: " if severity == "warning" else ""
-            lines += _advice(issue.who, prefix + issue.message, issue.fix)
+        prefix = "warning: " if severity == "warning" else ""
+        for fix, alike in groupby(told, key=lambda issue: issue.fix):
+            lines += [line for issue in alike for line in _advice(issue.who, prefix + issue.message, "")]
+            lines += [f"  {line}" for line in fix.splitlines()]
     if untold:
         lines.append(f"The report has {count(untold, 'more finding')}.")
     return ["", *lines] if lines else []

@@ -14,20 +14,22 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import natu
 # XML forbids these, UTF-8 cannot hold the surrogates, and a terminal would obey the escapes.
 UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 LOGIN = re.compile(r"(?<=://)[^\s/]{1,512}(?=@)")
-SECRET = re.compile(
-    r"""((?:password|passwd|secret|token|signature|credential|(?:api|access|secret|license)_?key)s?=)"""
-    r"""('[^'\n]*'|"[^"\n]*"|[^\s&'"]+)""",
-    re.IGNORECASE,
-)
+SECRET_WORDS = ("password", "passwd", "secret", "token", "signature", "credential", "api_key", "apikey", "access_key")
+SECRET = re.compile(rf"""((?:{"|".join(SECRET_WORDS)})\w{{0,32}}=)('[^'\n]*'|"[^"\n]*"|[^\s&'"]+)""", re.IGNORECASE)
 NUMBERED = re.compile(r"(.*?)([0-9]{1,9})", re.DOTALL)
 
 
-def clean(text: str) -> str:
-    """Text without control characters, logins in addresses, and values that are named as secrets."""
-    text = UNPRINTABLE.sub("", text)
+def mask(text: str) -> str:
+    """Hides logins in addresses, and values whose name says that they are secret."""
     if "@" in text:
         text = LOGIN.sub("***", text)
-    return SECRET.sub(r"\1***", text) if "=" in text else text
+    if "=" in text and any(map(text.lower().__contains__, SECRET_WORDS)):  # far quicker than the search
+        text = SECRET.sub(r"\1***", text)
+    return text
+
+
+def clean(text: str) -> str:
+    return mask(text if text.isprintable() else UNPRINTABLE.sub("", text))
 
 
 def scrub(value: Any) -> Any:
@@ -70,7 +72,7 @@ def figure(value: Any) -> str:
         return "none"
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
-    return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 999.5 else f"{value:#.4g}"
 
 
 def title_of(result: dict[str, Any]) -> str:

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.health import TITLES
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import record
 from ansible_collections.accelops.cluster.plugins.plugin_utils.report.publish import Play, publish
 from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Store
 
-CHECKS = ["driver", "devices", "pcie_width", "pcie_speed", "ecc", "temperature", "throttling", "links", "kernel_log", "iommu", "acs", "memlock"]
-CHECKS += ["port_state", "port_rate", "port_errors", "subnet_manager", "versions", "reboot"]
+CHECKS = list(TITLES)
 BASIS = "95% of the best alike results ({:.4g}), and a share of the link rate"
 
 
