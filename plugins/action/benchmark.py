@@ -15,7 +15,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Stor
 
 ARGUMENTS = {
     "step": {"choices": ["select", "prepare", "start", "wait", "collect"], "required": True},
-    "suite": {"choices": suites.NAMES},
+    "suite": {"choices": list(suites.SUITES)},
 }
 RECONNECT = 15  # seconds for which a node that does not answer is tried again
 RECONNECT_IN_JOB = 60

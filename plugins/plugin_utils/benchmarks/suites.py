@@ -3,28 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from importlib import import_module
-from types import ModuleType
 
-from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks import collective, rails, slurm
+from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks import collective, fabric, hpl, rails, slurm
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.group import Group
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.jobs import Steps
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 
-NAMES = ("fabric", "collective", "hpl")
-
-
-def modules() -> dict[str, ModuleType]:
-    """Each has run(group), and may have watch(settings), check(settings) and packages(node)."""
-    from pathlib import Path
-
-    return {name: import_module(f"{__package__}.{name}") for name in NAMES if Path(__file__).with_stem(name).exists()}
+# Each has run(group) and watch(settings), and may have check(settings) and packages(node).
+SUITES = {"fabric": fabric, "collective": collective, "hpl": hpl}
 
 
 def run(group: Group, names: list[str]) -> Steps[None]:
-    for name, suite in modules().items():
+    for name, suite in SUITES.items():
         if name in names and group.nodes:
             try:
                 yield from suite.run(group)

@@ -17,7 +17,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import WIT
 
 
 def _parts(name: str) -> list[Any]:
-    return [getattr(suite, name) for suite in suites.modules().values() if hasattr(suite, name)]
+    return [getattr(suite, name) for suite in suites.SUITES.values() if hasattr(suite, name)]
 
 
 def check(settings: dict[str, Any]) -> list[str]:
