@@ -24,12 +24,15 @@ ORDER = (
     "node_tuning",
     "ib_driver",  # before the GPU drivers, which build their RDMA support against it
     "nvidia_driver",
+    "musa_driver",
     "ib_opensm",
     "cluster_ssh",
     "nfs_share",
     "mpi",
     "cuda_nccl",
     "cuda_hpl",
+    "musa_toolkit",
+    "mccl",
     "benchmark",
     "reboot",
 )

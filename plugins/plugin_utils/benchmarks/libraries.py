@@ -49,4 +49,5 @@ class Library:
 # By vendor.
 LIBRARIES = {
     "nvidia": Library("NCCL", f"{PREFIX}/nccl-tests/{{operation}}_perf", "cuda_nccl", obeys_net=True),
+    "musa": Library("MCCL", "/usr/local/musa/mccl_test/{operation}_perf", "mccl", largest=1 << 30),
 }

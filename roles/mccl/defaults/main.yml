@@ -1,0 +1,3 @@
+---
+# Written from meta/argument_specs.yml by `make docs`.
+mccl_smartio: true
