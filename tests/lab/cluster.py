@@ -67,7 +67,8 @@ class Lab:
 
             def start(node):
                 options = [*NODE_OPTIONS, f"{shared}:ro", f"--hostname={node['name']}"]
-                self._run(node["name"], node["address"], *options, image, "/opt/lab/node/tool", "boot.boot")
+                own = images.node_image(node["kernel"])
+                self._run(node["name"], node["address"], *options, own, "/opt/lab/node/tool", "boot.boot")
                 self.wait(node["name"])
 
             with ThreadPoolExecutor(4) as pool:

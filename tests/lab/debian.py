@@ -10,6 +10,7 @@ from .cache import CACHE, SOURCE, cached, lock, run
 from .packaging import Link, deb, index
 
 KERNEL = "6.1.0-28-amd64"
+KERNELS = (KERNEL, "5.15.0-105-generic")  # The second is the one that Moore Threads' drivers are made for.
 PACKAGES = """
     openmpi-bin libopenmpi-dev hpcc libopenblas0-serial opensm rdma-core ibverbs-providers ibverbs-utils
     infiniband-diags perftest nfs-kernel-server nfs-common bzip2 unzip rsync acl numactl linux-cpupower mokutil
@@ -38,12 +39,15 @@ def kernel_packages(folder, kernel, version="6.1.119-1"):
     files = {f"{headers}/Makefile": "", f"/lib/modules/{kernel}/build": Link(headers)}
     postinst = f"if command -v dkms >/dev/null; then dkms autoinstall -k {kernel}; fi"
     deb(folder, f"linux-headers-{kernel}", version, files, {"postinst": postinst})
+    if kernel.endswith("-generic"):
+        deb(folder, f"linux-modules-extra-{kernel}", version, depends=f"linux-image-{kernel}")
 
 
-def stand_ins(folder):
-    kernel_packages(folder, KERNEL)
+def stand_ins(folder, kernels=KERNELS):
+    for kernel in kernels:
+        kernel_packages(folder, kernel)
     for kind in ("image", "headers"):
-        deb(folder, f"linux-{kind}-amd64", "6.1.119-1", depends=f"linux-{kind}-{KERNEL}")
+        deb(folder, f"linux-{kind}-amd64", "6.1.119-1", depends=f"linux-{kind}-{kernels[0]}")
     deb(folder, "initramfs-tools", "0.142", {"/usr/sbin/update-initramfs": TOOL})
     deb(folder, "dkms", "3.0.10-8", {"/usr/sbin/dkms": TOOL}, depends="build-essential, kmod")
 
@@ -85,9 +89,10 @@ def download(folder, names):
     return sorted(Path(folder).glob("*.deb"))
 
 
-def _build(folder, names):
+def _build(folder, names, makers):
     repository = folder / "mirror/debian"
-    stand_ins(repository)
+    for make in (stand_ins, *makers):
+        make(repository)
     faked = {path.name.partition("_")[0] for path in repository.iterdir()}
     with lock("apt"):
         plan = run(*_apt(), "--simulate", "install", *names).stdout
@@ -100,7 +105,9 @@ def _build(folder, names):
     index(repository)
 
 
-def mirror(extra):
+def mirror(extra, makers=()):
+    """`makers` are the vendors' functions that add stand-ins for Debian's own packages."""
     names = sorted({*PACKAGES.split(), *extra})
     inputs = (names, base.PACKAGES, Path(__file__), SOURCE / "packaging.py")
-    return cached("debian", inputs, lambda folder: _build(folder, names))
+    sources = [path for make in makers for path in sorted(Path(make.__code__.co_filename).parent.glob("*.py"))]
+    return cached("debian", (*inputs, *sources), lambda folder: _build(folder, names, makers))

@@ -10,14 +10,14 @@ from .cache import SOURCE, cached, digest, lock, timed
 from .engine import docker
 
 
-def node_image():
+def node_image(kernel=debian.KERNEL):
     parent = base.image()
     inputs = [SOURCE / "node" / name for name in ("provision", "rootfs", "preload.c")]
-    tag = f"accelops-lab-{engine.OWNER}:node-{digest(parent, debian.KERNEL, debian.MODULES, *inputs)}"
+    tag = f"accelops-lab-{engine.OWNER}:node-{digest(parent, kernel, debian.MODULES, *inputs)}"
     with lock("node"):
         if not base.has_image(tag):
             with timed("built the node image"), tempfile.TemporaryDirectory() as packages:
-                debian.stand_ins(Path(packages))
+                debian.stand_ins(Path(packages), [kernel])
                 mounts = (f"--volume={SOURCE}:/opt/lab:ro", f"--volume={packages}:/packages:ro")
                 command = (parent, "/opt/lab/node/provision")
                 container = docker("create", "--network=none", *mounts, *command).stdout.strip()
@@ -51,9 +51,13 @@ def prepare(lab):
     """Return the node image and the folders that the mirror serves."""
     vendors = sorted({vendor for node in lab["nodes"].values() for vendor in node["vendors"]})
     wanted = [package for name in vendors for package in getattr(_vendor(name), "DEBIAN_PACKAGES", ())]
+    makers = [make for name in vendors if (make := getattr(_vendor(name), "debian_stand_ins", None))]
     engine.environment()
     with ThreadPoolExecutor(len(vendors) + 2) as pool:
         image = pool.submit(node_image)
+        others = [pool.submit(node_image, kernel) for kernel in {node["kernel"] for node in lab["nodes"].values()}]
         folders = [pool.submit(stand_ins, name) for name in vendors]
-        folders.append(pool.submit(debian.mirror, [*wanted, *lab["packages"]]))
+        folders.append(pool.submit(debian.mirror, [*wanted, *lab["packages"]], makers))
+    for other in others:
+        other.result()
     return image.result(), [folder.result() for folder in folders]

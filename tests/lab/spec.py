@@ -6,11 +6,12 @@ from pathlib import Path
 import yaml
 
 from .cache import SOURCE, LabError
+from .debian import KERNELS
 from .node.labnode.models import MODELS
 
 DEFAULT = SOURCE / "labs/default.yml"
 LAB_KEYS = {"nodes", "cabling", "vars", "login", "packages"}
-NODE_KEYS = {"name", "accelerator", "count", "adapters", "faults", "groups", "vars", "memory_mib"}
+NODE_KEYS = {"name", "accelerator", "count", "adapters", "faults", "groups", "vars", "memory_mib", "kernel"}
 FAULTS = {
     "network_speed": (int, float, dict),
     "missing_devices": (int,),
@@ -50,11 +51,13 @@ def _node(number, entry):
     model = MODELS.get(accelerator)
     # Linpack on CPUs really fills the memory of a node without accelerators.
     node = {"count": 8, "adapters": 0, "memory_mib": 524288 if model else 256, "faults": {}, "groups": [], "vars": {}}
+    node["kernel"] = KERNELS[1] if model and model.vendor == "moore_threads" else KERNELS[0]
     node |= {key: value for key, value in entry.items() if value is not None}
     node |= {"name": name, "number": number, "accelerator": accelerator} | ({} if model else {"count": 0})
     for key, most in (("count", 16), ("adapters", 8)):
         _require(node[key] in range(most + 1), f"{name}: {key} is a number from 0 to {most}")
     _require(isinstance(node["groups"], list), f"{name}: groups is a list")
+    _require(node["kernel"] in KERNELS, f"{name}: the kernel is one of {', '.join(KERNELS)}")
     check_faults(name, node["faults"])
     # A folder of stand-ins that is no model's vendor serves every node.
     others = {other.vendor for other in MODELS.values()} - {model and model.vendor}
