@@ -37,7 +37,7 @@ types:
 	.venv/bin/mypy
 
 unit:
-	@tools/setup python grub browser
+	@tools/setup python grub browser hpl
 	.venv/bin/pytest -q
 
 captures:
