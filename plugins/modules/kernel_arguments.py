@@ -12,7 +12,7 @@ description:
 author: accelops.cluster maintainers (@accelops)
 attributes:
   check_mode: {description: Does not run C(grub-mkconfig)., support: full}
-  diff_mode: {description: Shows every file but the generated C(grub.cfg)., support: full}
+  diff_mode: {description: Leaves out the generated C(grub.cfg)., support: full}
 options:
   state:
     description:
@@ -82,9 +82,14 @@ def main() -> None:
     except (BootError, OSError) as error:
         module.fail_json(msg=str(error))
     diff = [
-        {"before_header": path, "after_header": path, "before": before, "after": after}
+        {
+            "before_header": path,
+            "after_header": path,
+            "before": before.encode("utf-8", "replace").decode(),
+            "after": after.encode("utf-8", "replace").decode(),
+        }
         for path, before, after in changes
-        if module._diff and not path.endswith("/grub.cfg")  # it may hold a password's hash
+        if module._diff and not path.endswith(("/grub.cfg", ".json"))  # the first may hold a password's hash
     ]
     module.exit_json(changed=bool(changes), files=list(dict.fromkeys(change[0] for change in changes)), diff=diff)
 

@@ -27,7 +27,7 @@ def _run(argv: Sequence[str], timeout: float = 120) -> str:
 class Editor:
     def __init__(self, loader: Loader, check_mode: bool = False) -> None:
         self.loader, self.tree, self.check_mode = loader, loader.tree, check_mode
-        self.record = Record.load(self.tree)
+        self.record = lasting.recall(loader)
         self.changes: list[tuple[str, str, str]] = []  # a path, before and after
 
     def arm(self, arguments: Sequence[str]) -> None:
@@ -53,12 +53,15 @@ class Editor:
         words = script.values(line, {}) if self.loader.kind != "bls" else self.loader.words(self.loader.entry())
         theirs = cmdline.options(cmdline.change(words, (), self.record.added).apply(words))
         merged = cmdline.options(cmdline.change(theirs, arguments).apply(theirs))
-        defaults = lasting.defaults_text(self.loader, line, arguments, self.record.added)
+        added = [option for option in cmdline.options(arguments) if option not in theirs]
+        defaults = lasting.header(arguments, added) + lasting.defaults_text(
+            self.loader, line, arguments, self.record.added
+        )
         gone = [option for option in theirs if option not in merged and not option.startswith(cmdline.ACS)]
         self._install(
             arguments,
             kept=list(arguments),
-            added=[option for option in cmdline.options(arguments) if option not in theirs],
+            added=added,
             removed=list(dict.fromkeys(self.record.removed + gone)),
             defaults=defaults,
         )

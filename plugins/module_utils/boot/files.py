@@ -40,7 +40,7 @@ def write(path: str, text: str) -> None:
         with open(scratch, "w", encoding="utf-8", errors="surrogateescape", newline="") as stream:
             # grub.cfg may hold a password's hash. The EFI partition has no modes.
             with suppress(FileNotFoundError, PermissionError):
-                shutil.copymode(path, scratch)
+                shutil.copystat(path, scratch)
             stream.write(text)
         sync(scratch)
         os.replace(scratch, path)

@@ -14,10 +14,27 @@ DEFAULTS = "/etc/default/grub"
 DROP_IN = "/etc/default/grub.d/zz-accelops.cfg"  # after every numbered or named one
 NEW_KERNELS = "/etc/kernel/cmdline"
 OPTIONS = re.compile(r"^(options[ \t]+)(.*)$", re.MULTILINE)
+OURS = re.compile(r"^# Arguments: (.*)\n# New to this node: (.*)$", re.MULTILINE)
 
 
 def defaults_path(loader: Loader) -> str:
     return loader.tree.path(DROP_IN if loader.kind == "grub" else DEFAULTS)
+
+
+def recall(loader: Loader) -> Record:
+    """The record or, if that was lost, what our lines among GRUB's settings say of themselves."""
+    record = Record.load(loader.tree)
+    found = OURS.search(files.block(files.read(defaults_path(loader))))
+    if found and not record.kept:
+        record.kept, record.added = found.group(1).split(), cmdline.options(found.group(2).split())
+    return record
+
+
+def header(arguments: Sequence[str], added: Sequence[str]) -> str:
+    return (
+        "# Edits the kernel's arguments. The iommu_grub role overwrites changes made here.\n"
+        f"# Arguments: {' '.join(arguments)}\n# New to this node: {' '.join(cmdline.change([], added).added)}\n"
+    )
 
 
 def defaults_text(loader: Loader, line: str, arguments: Sequence[str], retired: Sequence[str]) -> str:
@@ -38,7 +55,6 @@ def defaults_text(loader: Loader, line: str, arguments: Sequence[str], retired: 
     ]
     return "\n".join(
         [
-            "# Edits the kernel's arguments. The iommu_grub role overwrites changes made here.",
             "accelops_edit() {",
             "  printf ' %s ' \"$1\" | sed -e :again \\",
             *(f"    -e {shlex.quote(command)} \\" for command in commands),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from dataclasses import asdict
 from typing import Any
@@ -50,9 +51,9 @@ def probe(root: str = "/") -> dict[str, Any]:
     try:
         loader = find(root)
         if loader:
-            record = Record.load(loader.tree)
+            record = lasting.recall(loader)
             found.update(loader=loader.kind, folder=loader.folder, record=asdict(record))
             found.update(_grub(loader, record))
     except (BootError, OSError, TypeError, AttributeError) as error:  # the last two: a record that was edited
         found["error"] = str(error)
-    return found
+    return dict(json.loads(json.dumps(found, ensure_ascii=False).encode("utf-8", "replace")))  # Ansible wants UTF-8

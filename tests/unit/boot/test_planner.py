@@ -159,6 +159,17 @@ def test_try_wait_reboot_keep_and_mend(run):
     assert (finding["severity"], "sysfs shows translated" in finding["message"]) == ("critical", True)
 
 
+def test_a_lost_record_is_written_again(run):
+    run.step()
+    run.machine.reboot()
+    run.step()
+    record = run.machine.root / "var/lib/accelops/kernel-arguments.json"
+    before = record.read_text()
+    record.write_text("damaged")
+    assert run.step() == "install: kept"
+    assert record.read_text() == before
+
+
 def test_a_running_trial_is_kept_before_any_other_reboot(run):
     run.step()
     run.machine.reboot()
