@@ -6,6 +6,10 @@
       accelops.cluster.record:
         event: reboot
 
+    - name: Say what the reboot is for
+      ansible.builtin.debug:
+        msg: "{{ _accelops_plan.reboot.reason }}"
+
     - name: Reboot
       ansible.builtin.reboot:
         msg: "accelops.cluster: {{ _accelops_plan.reboot.reason }}"
@@ -20,7 +24,9 @@
       accelops.cluster.record:
         event: failure
         check: reboot
-        fix: Read its console, then cycle its power; it starts again with its old kernel arguments.
+        fix: >-
+          Read its console, then cycle its power. It starts with its old kernel arguments, unless the run said that
+          GRUB cannot write to its disk; then choose the usual entry in the boot menu.
 
 # Also the nodes that are still waiting, since one may have become busy.
 - name: Survey again
