@@ -6,7 +6,7 @@ NOTE = "This run used a test lab: its accelerators are simulated, and so are the
 
 
 def render(lab, folder):
-    options = [f"UserKnownHostsFile={folder}/known_hosts", "StrictHostKeyChecking=yes", "IdentitiesOnly=yes"]
+    options = [f'UserKnownHostsFile="{folder}/known_hosts"', "StrictHostKeyChecking=yes", "IdentitiesOnly=yes"]
     variables = {
         "ansible_user": lab["login"],
         "ansible_ssh_private_key_file": f"{folder}/shared/keys/_login",
