@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,12 @@ def _breakable(names: str) -> Markup:
     return Markup(",<wbr>").join(names.split(","))
 
 
+def _with_code(words: str) -> Markup:
+    """Advice quotes commands in backticks."""
+    parts = re.split(r"`([^`\n]+)`", words)
+    return Markup().join(Markup("<code>%s</code>") % part if index % 2 else part for index, part in enumerate(parts))
+
+
 FILTERS = {
     "bases": text.bases,
     "breakable": _breakable,
@@ -41,6 +48,7 @@ FILTERS = {
     "fold": lambda names, most: _breakable(text.fold(names, most)),
     "further": further,
     "heading": heading,
+    "with_code": _with_code,
     "nodes_of": lambda issues: [name for issue in issues for name in issue.nodes],
 }
 

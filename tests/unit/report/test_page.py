@@ -30,7 +30,7 @@ def test_it_opens_offline_and_markup_stays_text(tmp_path):
         facts["node"]["system"]["serial"] = facts["nvidia"]["devices"][0]["name"] = MARKUP
 
     run = whole(tmp_path, 8)
-    run.node(MARKUP, findings=[Finding(MARKUP, "critical", f"显卡 {MARKUP}", MARKUP)], change=spoil)
+    run.node(MARKUP, findings=[Finding(MARKUP, "critical", f"显卡 {MARKUP}", f"{MARKUP} `{MARKUP}`")], change=spoil)
     texts = dict.fromkeys(("title", "unit", "group", "detail", "command", "basis", "adapter", "flavour"), MARKUP)
     run.result([MARKUP], 9.0, "fail", MARKUP, curve=CURVE, **texts).publish()
     dom, console = chromium(run.place / "report.html", tmp_path / "profile")
