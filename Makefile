@@ -12,7 +12,7 @@ PYTHON := .venv/bin/python
 molecule = failed=; for name in $(1); do .venv/bin/molecule test -s $$name || failed="$$failed $$name"; done; \
 	[ -z "$$failed" ] || { echo "Failed scenarios:$$failed"; exit 1; }
 
-.PHONY: setup lab demo test lint types unit captures scenarios test-vm bench clean
+.PHONY: setup lab demo test lint types unit captures scenarios test-vm docs bench clean
 .NOTPARALLEL:
 
 setup:
@@ -50,6 +50,10 @@ scenarios: setup
 test-vm:
 	@tools/setup python vm
 	@$(call molecule,$(VM_SCENARIOS))
+
+docs:
+	@tools/setup python
+	$(PYTHON) tools/role_docs.py
 
 bench: setup
 	@set -e; for script in $(sort $(wildcard tests/bench/[a-z]*.py)); do \

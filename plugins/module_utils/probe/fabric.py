@@ -6,11 +6,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.accelops.cluster.plugins.module_utils.parsers import ibstat
+from ansible_collections.accelops.cluster.plugins.module_utils.parsers import ibstat, sminfo
 from ansible_collections.accelops.cluster.plugins.module_utils.probe.run import run
 
 OUR_UNITS = "accelops-opensm-*.service"
-MASTER = re.compile(r"sm guid (0x[0-9a-f]+),.* priority (\d+) state \d+ SMINFO_MASTER")
 # One line of `ibnetdiscover --ports` starts: type, lid, port number, GUID.
 ENDPOINT = re.compile(r"^(CA|SW|RT) +\d+ +\d+ (0x[0-9a-f]{16})", re.MULTILINE)
 
@@ -28,7 +27,7 @@ def probe(manager: bool) -> list[dict[str, Any]]:
         guid = f"0x{int(port.guid, 16):016x}"
         if guid not in known:
             known.update(_discover(["-C", str(port.adapter), "-P", str(port.port)]))
-        ports.append({"guid": guid, **known.get(guid, {"fabric": None, "switched": None, "master": None})})
+        ports.append({"guid": guid, **known.get(guid, {"fabric": None, "master": None})})
     return ports
 
 
@@ -37,7 +36,7 @@ def _discover(where: list[str]) -> dict[str, dict[str, Any]]:
     endpoints = ENDPOINT.findall(run(["ibnetdiscover", "--ports", *where], timeout=120).stdout)
     switches = [guid for kind, guid in endpoints if kind == "SW"]
     adapters = [guid for kind, guid in endpoints if kind == "CA"]
-    found = MASTER.search(run(["sminfo", *where], timeout=10).stdout)
-    master = {"guid": f"0x{int(found[1], 16):016x}", "priority": int(found[2])} if found else None
-    fabric = {"fabric": min(switches or adapters, default=None), "switched": bool(switches), "master": master}
+    found = sminfo.parse(run(["sminfo", *where], timeout=10).stdout)
+    master = {"guid": found.guid, "priority": found.priority} if found.state == "master" else None
+    fabric = {"fabric": min(switches or adapters, default=None), "master": master}
     return dict.fromkeys(adapters, fabric)
