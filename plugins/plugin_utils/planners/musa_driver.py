@@ -159,6 +159,8 @@ def _keep(stack: Stack, wanted: Wanted) -> None:
 
 def _add_reload(node: Node, wanted: Wanted) -> None:
     wanted.steps["reload"] = "load mtgpu afresh"
+    stays = node.platform["modules"]["mt_peermem"]["loaded"] and "remove" not in wanted.steps
+    wanted.data["modules"] = ["mtgpu", *(["mt_peermem"] if stays else [])]
     wanted.data["display_manager"] = bool(
         node.settings["musa_driver_lightdm"] or node.state["units"].get("lightdm.service", {}).get("active")
     )

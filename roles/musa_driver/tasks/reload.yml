@@ -11,10 +11,11 @@
     removes: /sys/module/{{ item }}
   loop: [mt_peermem, mtgpu]
 
-- name: Load mtgpu
+- name: Load them again
   ansible.builtin.command:
-    cmd: modprobe mtgpu
-    creates: /sys/module/mtgpu
+    argv: [modprobe, "{{ item }}"]
+    creates: /sys/module/{{ item }}
+  loop: "{{ _accelops_work.data.modules }}"
 
 - name: Start lightdm
   ansible.builtin.systemd_service:
