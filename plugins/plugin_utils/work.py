@@ -36,6 +36,7 @@ class Work:
     manager: str = "apt"
     packages: list[str] = field(default_factory=list)
     repositories: list[str] = field(default_factory=list)  # for dnf to turn on
+    may_remove: bool = False  # whether apt may remove packages that conflict; only a driver replaces another
     alternatives: dict[str, str] = field(default_factory=dict)
     holds: list[str] = field(default_factory=list)
     units: list[dict[str, str]] = field(default_factory=list)
@@ -93,6 +94,7 @@ def compare(node: Node, role: str, phase: str, wanted: Wanted, library: Library)
     for item in (*records, *wanted.files):
         _compare_path(node, item, library, difference)
     _compare_packages(node, wanted.packages, missing, work)
+    work.may_remove = bool(wanted.driver)
     work.alternatives = wanted.alternatives if missing else {}
     work.repositories = [basename(one.path).removesuffix(".repo") for one in wanted.files if one.path.endswith(".repo")]
     work.changes += [f"{'build' if tree.script else 'unpack'} {tree.path}" for tree in difference.trees]

@@ -47,7 +47,7 @@ def watch(settings: dict[str, Any]) -> Watch:
     own = Watch(
         paths=[PIN, f"{UNITS}/accelops-nvidia-*"],
         stats=[RUNFILE_INSTALL, OFED_SOURCES],
-        packages=["*nvidia*", "cuda-drivers*", "nvlsm", "infiniband-diags", *settings["nvidia_driver_packages"]],
+        packages=["*nvidia*", "cuda-drivers*", "libcuda1", "nvlsm", "infiniband-diags", *settings["nvidia_driver_packages"]],
         units=[FABRIC_MANAGER],
     )
     return own + choice.WATCH + kernels.WATCH + repositories.WATCH
@@ -62,8 +62,8 @@ def install(node: Node, cluster: Cluster) -> Wanted | None:
         _add_driver(node, driver, wanted)
     if driver.ours or any(not has_package(node, package) for package in wanted.packages):
         wanted.files += repository.files(node)
-    if not driver.ours and node.is_debian:
-        wanted.packages += _unheld(node, driver)
+    if not driver.ours and node.is_debian and node.settings["nvidia_driver_hold_existing"]:
+        wanted.packages += _kept_packages(node, driver)
     return wanted
 
 
@@ -134,10 +134,8 @@ def _fabric_manager(node: Node, driver: Driver) -> list[Package]:
     return [Package(name, f"{driver.version}-*", hold=True), *helpers]
 
 
-def _unheld(node: Node, driver: Driver) -> list[Package]:
-    """Holding a driver that was there before is the user's choice."""
-    if not node.settings["nvidia_driver_hold_existing"]:
-        return []
+def _kept_packages(node: Node, driver: Driver) -> list[Package]:
+    """Held, or the next upgrade would take them from NVIDIA's repository, and away from Fabric Manager's version."""
     packages = node.state["packages"].items()
     return [Package(name, hold=True) for name, found in packages if found["version"].startswith(f"{driver.version}-")]
 

@@ -12,6 +12,7 @@
     install_recommends: false
     allow_downgrade: true
     allow_change_held_packages: true
+    fail_on_autoremove: "{{ not _accelops_work.may_remove }}"
     lock_timeout: 900
   environment:
     NEEDRESTART_SUSPEND: "1"  # Ubuntu would restart every service that uses an upgraded library.

@@ -22,7 +22,7 @@ argument_specs:
       nvidia_driver_hold_existing:
         description: Also hold the packages of a driver that was there before, against unattended upgrades.
         type: bool
-        default: false
+        default: true
       nvidia_driver_key_enrolled:
         description: DKMS's signing key is enrolled, so the driver may be installed under Secure Boot.
         type: bool

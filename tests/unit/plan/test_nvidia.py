@@ -63,8 +63,10 @@ def test_no_fabric_manager_without_switches():
 def test_a_working_driver_is_kept_and_gets_its_own_fabric_manager():
     node = gpu(platform=SWITCHED)
     factory.put_driver(node, "nvidia", "550.90.07")
+    factory.put_package(node, "nvidia-utils-550-server", "550.90.07-0ubuntu1")
     wanted, work = planned(node)
     assert work.packages == ["nvidia-fabricmanager-550=550.90.07-*"]
+    assert (work.holds, work.may_remove) == (["nvidia-fabricmanager-550", "nvidia-utils-550-server"], False)
     assert wanted.driver is None
     assert choice.cuda(node).version == "12.4"
 
