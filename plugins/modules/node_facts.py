@@ -44,14 +44,20 @@ ansible_facts:
         reboot_due: {description: Why it needs a reboot., type: list, elements: str}
 """
 
-from ansible_collections.accelops.cluster.plugins.module_utils.probe import node, state
+from ansible_collections.accelops.cluster.plugins.module_utils.probe import node
 from ansible_collections.accelops.cluster.plugins.module_utils.probe.module import fact_module
 from ansible_collections.accelops.cluster.plugins.module_utils.probe.run import Job
 
 
 def main() -> None:
     module = fact_module(watch={"type": "dict"})
-    watched = Job(state.probe, module.params["watch"]) if module.params["watch"] else None
+    watched = None
+    if module.params["watch"]:
+        from ansible_collections.accelops.cluster.plugins.module_utils.probe import (
+            state,
+        )  # health.yml need not compile it
+
+        watched = Job(state.probe, module.params["watch"])
     parts = node.survey(module.params["timeout"])
     if watched:
         parts["state"] = watched.result()

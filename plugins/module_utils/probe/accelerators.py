@@ -1,4 +1,7 @@
-"""What each vendor's own tools say of its devices."""
+"""What each vendor's own tools say of its devices.
+
+A node compiles whatever it imports, on every run, so each vendor's parsers are imported only where it is present.
+"""
 
 from __future__ import annotations
 
@@ -8,16 +11,7 @@ import tempfile
 from dataclasses import asdict
 from typing import Any, Callable
 
-from ansible_collections.accelops.cluster.plugins.module_utils.parsers import (
-    amd_smi,
-    cnmon,
-    links,
-    mthreads_gmi,
-    musa_info,
-    musa_version_query,
-    nvidia_smi,
-    rocm_smi,
-)
+from ansible_collections.accelops.cluster.plugins.module_utils.parsers import links
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers.devices import DeviceReport
 from ansible_collections.accelops.cluster.plugins.module_utils.probe import busy, pci
 from ansible_collections.accelops.cluster.plugins.module_utils.probe.run import Job, Result, run, which
@@ -56,6 +50,8 @@ def _fabric_manager(root: str, timeout: float) -> dict[str, Any]:
 
 
 def _nvidia(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
+    from ansible_collections.accelops.cluster.plugins.module_utils.parsers import nvidia_smi
+
     switched = bus["nvswitches"] or any(adapter["management"] for adapter in bus["adapters"])
     manager = Job(_fabric_manager, root, timeout) if switched else None
     nvlink = Job(run, ["nvidia-smi", "nvlink", "--status"], timeout)
@@ -70,6 +66,8 @@ def _nvidia(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
 
 
 def _amd_smi(timeout: float) -> dict[str, Any]:
+    from ansible_collections.accelops.cluster.plugins.module_utils.parsers import amd_smi
+
     questions = (["static"], ["metric"], ["bad-pages"], ["xgmi", "--link-status"])
     jobs = [Job(run, ["amd-smi", *question, "--json"], timeout) for question in questions]
     static, metric, *optional = (job.result() for job in jobs)
@@ -82,6 +80,8 @@ def _amd_smi(timeout: float) -> dict[str, Any]:
 
 
 def _rocm(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
+    from ansible_collections.accelops.cluster.plugins.module_utils.parsers import rocm_smi
+
     facts = _amd_smi(timeout)
     if not facts["devices"] and which("rocm-smi"):
         result = run(["rocm-smi", "--showallinfo", "--showmeminfo", "vram", "--json"], timeout)
@@ -92,6 +92,12 @@ def _rocm(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
 
 
 def _musa(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
+    from ansible_collections.accelops.cluster.plugins.module_utils.parsers import (
+        mthreads_gmi,
+        musa_info,
+        musa_version_query,
+    )
+
     versions = Job(run, ["musa_version_query"], timeout) if which("musa_version_query") else None
     questions: list[list[str]] = [["-q", "--json"], [], ["mtlink", "-s"]]
     query, table, mtlink = [Job(run, ["mthreads-gmi", *question], timeout) for question in questions]
@@ -110,6 +116,8 @@ def _musa(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
 
 
 def _mlu(root: str, bus: dict[str, Any], timeout: float) -> dict[str, Any]:
+    from ansible_collections.accelops.cluster.plugins.module_utils.parsers import cnmon
+
     table = Job(run, ["cnmon"], timeout)
     with tempfile.TemporaryDirectory(prefix="accelops-") as folder:
         result = run(["cnmon", "info", "-j"], timeout, cwd=folder)

@@ -135,6 +135,9 @@ def reboot_due(node: Node, peers: Peers) -> Notes:
     if reasons := node.platform["reboot_due"]:
         fix = "Reboot it when it is idle, or run bringup.yml with cluster_reboot=when_idle."
         yield "warning", f"A reboot is due: {'; '.join(reasons)}.", fix
+    elif (coming := node.platform["boot"]["next_kernel"]) not in (None, node.platform["kernel"]):
+        message = f"It runs kernel {node.platform['kernel']}, and the next boot starts {coming}."
+        yield "warning", message, "Reboot it when it is idle, or make the running kernel the default."
 
 
 def _next_is_known(node: Node) -> bool:

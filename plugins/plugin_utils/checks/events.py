@@ -9,7 +9,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.checks.registry i
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Severity
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 
-RESET = "Drain the node and reset the GPU, or reboot. If it comes back, have the card replaced."
+RESET = "Drain the node and reboot. If it comes back, have the card replaced."
 RESEAT = "Power-cycle the node. If it comes back, reseat the card, its riser and its power cables."
 KINDS = {
     "xid": ("Xid", RESET),
@@ -30,7 +30,7 @@ KINDS = {
 }
 XID_FIXES = {
     **dict.fromkeys((8, 13, 31, 32, 68, 69, 94), "Restart the program. If other programs cause it too, test the GPU."),
-    **dict.fromkeys((74, *range(144, 151)), "Reset the GPUs or reboot. If it comes back, have the NVLinks checked."),
+    **dict.fromkeys((74, *range(144, 151)), "Drain the node and reboot. If it comes back, have the NVLinks checked."),
     54: "Check the card's power cables.",
     79: RESEAT,
     92: "Watch the ECC counters, and ask the vendor if they grow.",

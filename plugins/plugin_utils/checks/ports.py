@@ -57,9 +57,13 @@ def adapter_driver(node: Node, peers: Peers) -> Notes:
 def _own_evidence(node: Node, port: parts.Part) -> str | None:
     """Why this node alone shows that a port without a link is in use."""
     if port["infiniband"]:
-        return "it had one earlier in this boot" if port["counters"].get("link_downed") or port["sm_lid"] else None
+        return (
+            "although it had one earlier in this boot"
+            if port["counters"].get("link_downed") or port["sm_lid"]
+            else None
+        )
     addressed = (one for one in node.platform["interfaces"] if one["name"] == port["netdev"] and one["addresses"])
-    return next((f"{one['name']} has the address {one['addresses'][0]}" for one in addressed), None)
+    return next((f"although {one['name']} has {one['addresses'][0]}" for one in addressed), None)
 
 
 def _peer_evidence(node: Node, peers: Peers, port: parts.Part) -> tuple[Severity, str] | None:
@@ -74,10 +78,10 @@ def _peer_evidence(node: Node, peers: Peers, port: parts.Part) -> tuple[Severity
     tally = next((tally for tally in tallies if tally.total > 1), None)
     if tally is None:
         if peers.partial and port["infiniband"]:
-            return "unknown", "this run has no alike node to show whether it is in use"
+            return "unknown", "and this run has no alike node to show whether it is in use"
         return None
     up, down = tally.counts[True], tally.counts[False]
-    evidence = f"it has one on {counted(up, 'other node')}"
+    evidence = f"although the same port has one on {counted(up, 'other node')}"
     if port["infiniband"]:  # a dead leaf switch takes the port from most nodes
         return ("critical" if 3 * up >= down else "warning", evidence) if up else None
     if up > down or (up == down and not any(one["infiniband"] for one in others)):
@@ -110,7 +114,7 @@ def port_state(node: Node, peers: Peers) -> Notes:
         found: tuple[Severity, str] | None = ("critical", own) if own else _peer_evidence(node, peers, port)
         if found:
             state = f"{parts.port_name(port)} has no link ({port['state']}, {port['physical_state']})"
-            yield found[0], f"{state}, and {found[1]}.", f"{CABLE} If it is unused, set health_expected_ports."
+            yield found[0], f"{state}, {found[1]}.", f"{CABLE} If it is unused, set health_expected_ports."
         else:
             unused.append(parts.port_name(port))
     if unused:
@@ -166,7 +170,9 @@ def port_rate(node: Node, peers: Peers) -> Notes:
             if one is not port and all(one[part] == port[part] for part in ("board_id", "adapter_type", "infiniband"))
         ]
         if rate < tally.usual:
-            yield "critical", f"{message}, and {tally.having(tally.usual)} it at {tally.usual:g}.", CABLE
+            is_rail = port["infiniband"] or tally.usual >= parts.SLOWEST_ROCE_RAIL_GBPS
+            severity: Severity = "critical" if is_rail else "warning"
+            yield severity, f"{message}, and {tally.having(tally.usual)} it at {tally.usual:g}.", CABLE
         elif rate < tally.highest:
             yield "warning", f"{message}, and {tally.having(tally.highest)} it at {tally.highest:g}.", CABLE
         elif tally.total == 1 and twins and rate < min(twins) and port["infiniband"]:

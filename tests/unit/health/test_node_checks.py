@@ -31,6 +31,7 @@ FAULTS = [
     ("fabric_manager critical", {"nvidia.fabric_manager": {"version": "580.1.1"}}),
     ("fabric_manager critical", {GPU: {"fabric_state": "In Progress"}}),
     ("reboot_due warning", {"node": {"reboot_due": ["a driver was installed"]}}),
+    ("reboot_due warning", {"node.boot": {"next_kernel": "6.8.0-51-generic"}}),
     ("next_kernel warning", {"node.modules.nvidia": {"in_next_kernel": False}}),
     ("pcie_width critical", {CARD: {"pcie_width": 8, "pcie_speed_gts": 2.5}}),
     ("pcie_width critical", {CARD: {"pcie_width": 8}, "node": GUEST, PORT_ABOVE: {"pcie_width_max": 1}}),
