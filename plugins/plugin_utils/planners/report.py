@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible_collections.accelops.cluster.plugins.plugin_utils.report import baseline, folder
+from ansible_collections.accelops.cluster.plugins.plugin_utils.report import folder
 from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Store
 
 
@@ -12,6 +12,9 @@ def check(settings: dict[str, Any]) -> list[str]:
     problems = []
     if obstacle := folder.obstacle(folder.root_of(settings["cluster_results_dir"])):
         problems.append(f"The results cannot be written: {obstacle}. Set cluster_results_dir to another folder.")
-    if (source := settings["cluster_baseline"]) and (problem := baseline.problem(Store.of_run(), source)):
-        problems.append(problem)
+    if source := settings["cluster_baseline"]:
+        # Each node's worker runs this, and most runs need not pay for the import.
+        from ansible_collections.accelops.cluster.plugins.plugin_utils.report import baseline
+
+        problems += filter(None, [baseline.problem(Store.of_run(), source)])
     return problems

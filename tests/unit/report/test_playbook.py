@@ -53,7 +53,8 @@ def test_a_pass_exits_zero_and_writes_under_the_working_directory(tmp_path, play
     Run(tmp_path, cluster_results_dir="results").node("gpu1").node("gpu2")
     done = play(["gpu1", "gpu2"], variables={"cluster_report_note": "Rack {{ 3 + 4 }}"})
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "WARNING" not in done.stderr
+    # Some releases of ansible-core 2.16 warn of their own task that checks a role's arguments.
+    assert "WARNING" not in done.stderr.replace("WARNING]: Using a mapping for `action`", "")
     assert json.loads((tmp_path / "results/latest/results.json").read_text())["note"] == "Rack 7"
     assert len(list((tmp_path / "results").iterdir())) == 2
     assert '"accelops_verdict": "pass"' in done.stdout
