@@ -12,6 +12,7 @@ tags: [infrastructure, linux, hpc, gpu, infiniband, nvidia, benchmark]
 repository: https://example.org/accelops/cluster  # A placeholder, since Galaxy requires one.
 dependencies:
   ansible.posix: ">=1.5.4"
+  community.docker: ">=3.6.0"
 # A build packs git-ignored files too, such as the user's inventory.
 build_ignore:
   - .*

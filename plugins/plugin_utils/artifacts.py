@@ -29,8 +29,10 @@ PUBLIC_HOSTS = frozenset(
         "apt.repos.intel.com",
         "content.mellanox.com",
         "developer.download.nvidia.com",
+        "download.docker.com",
         "github.com",
         "linux.mellanox.com",
+        "www.paddlepaddle.org.cn",
         "yum.repos.intel.com",
     }
 )

@@ -5,6 +5,7 @@ A planner is the module plugin_utils/planners/<role>.py. It may define:
     check(settings) -> list[str]        what is wrong with the role's variables
     watch(settings) -> Watch            what the survey must find out
     install, verify, configure          (node, cluster) -> Wanted, or None to leave the node alone
+    containers(node) -> str | None      what it needs of container_runtime; see containers/engine.py
 """
 
 from __future__ import annotations
@@ -30,9 +31,10 @@ ORDER = (
     "nfs_share",
     "mpi",
     "cuda_nccl",
-    "cuda_hpl",
     "musa_toolkit",
     "mccl",
+    "container_runtime",  # Moore Threads' container toolkit clashes with a MUSA toolkit that comes after it
+    "cuda_hpl",
     "benchmark",
     "reboot",
 )

@@ -10,7 +10,9 @@ import os
 import pwd
 import re
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +45,7 @@ def probe(watch: dict[str, Any]) -> dict[str, Any]:
         "processes": _processes(watch["processes"]),
         "commands": answers.result(),
         "space": {folder: _space(folder) for folder in FOLDERS},
+        "python": _python(),
         "fabric": ports.result() if ports else [],
     }
 
@@ -161,6 +164,16 @@ def _user(name: str) -> dict[str, Any] | None:
 def _processes(names: list[str]) -> dict[str, int]:
     running = [(_text(path) or "").strip() for path in glob.glob("/proc/[0-9]*/comm")] if names else []
     return {name: running.count(name) for name in names}
+
+
+def _python() -> dict[str, Any]:
+    """The one that runs modules. The distribution's packages of libraries serve only the system's own."""
+    same = os.path.realpath(sys.executable) == os.path.realpath("/usr/bin/python3")
+    return {
+        "executable": sys.executable,
+        "is_system": same and sys.prefix == sys.base_prefix,
+        "requests": find_spec("requests") is not None,
+    }
 
 
 def _space(folder: str) -> dict[str, Any]:
