@@ -6,6 +6,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
+from ansible_collections.accelops.cluster.plugins.plugin_utils.catalog import ORDER, hook
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import load_members, load_nodes
 from ansible_collections.accelops.cluster.plugins.plugin_utils.plan import STAGES, make_plans
@@ -13,6 +14,10 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Stor
 
 ARGUMENTS = {"after": {"choices": STAGES, "default": STAGES[0]}, "strict": {"type": "bool", "default": False}}
 IDLE = {"status": "ok", "findings": [], "anywhere": False}
+
+# Ansible keeps no bytecode of collections, but imports this file before it forks. So no worker compiles a planner.
+for role in ORDER:
+    hook(role, "watch")
 
 
 class ActionModule(ActionBase):
