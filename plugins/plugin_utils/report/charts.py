@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 import pygal
 from pygal.style import Style
 
-from ansible_collections.accelops.cluster.plugins.plugin_utils.report.text import count, figure, label_of
+from ansible_collections.accelops.cluster.plugins.plugin_utils.report.text import count, figure, label_of, size_of
 
 Point = tuple[float, float]
 GOOD, FAINT, EXPECTED = "#1f6fb2", "#8fb8da", "#3c4650"
@@ -54,7 +54,7 @@ def curves(results: list[dict[str, Any]]) -> Chart | None:
     sizes = [size for _, points in drawn for size, _ in points]
     low, high = math.floor(min(sizes)), math.ceil(max(sizes))
     powers = range(high, low - 1, -max(1, math.ceil((high - low) / MOST_SIZES)))
-    labels = [{"value": power, "label": _size(power)} for power in reversed(powers)]
+    labels = [{"value": power, "label": size_of(1 << power)} for power in reversed(powers)]
     return _draw(lines + _expected(results, low, high), results[0]["unit"], "message size", 0, x_labels=labels)
 
 
@@ -94,11 +94,6 @@ def _expected(results: list[dict[str, Any]], left: float, right: float) -> list[
     return [
         (f"{name}: {figure(mark)}", EXPECTED, [(left, mark), (right, mark)], DASHED) for name, mark in named.items()
     ]
-
-
-def _size(power: int) -> str:
-    step = min(power // 10, 4)
-    return f"{1 << (power - 10 * step)} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[step]}"
 
 
 def _draw(lines: list[Line], unit: str | None, x_title: str, bottom: float, **options: Any) -> Chart:

@@ -11,7 +11,13 @@ from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import natural
 from ansible_collections.accelops.cluster.plugins.plugin_utils.report.document import RESULT
-from ansible_collections.accelops.cluster.plugins.plugin_utils.report.text import clean, figure, label_of, title_of
+from ansible_collections.accelops.cluster.plugins.plugin_utils.report.text import (
+    clean,
+    figure,
+    label_of,
+    size_of,
+    title_of,
+)
 
 SCOPES = {"node": "on each node", "pair": "in pairs", "all": "across nodes"}
 # A result's other fields are its further figures.
@@ -87,12 +93,14 @@ class Series:
 
 
 def heading(name: str) -> str:
-    return name.upper() if len(name) <= 2 else name.replace("_", " ").capitalize()
+    return name.upper() if len(name) <= 2 else name.removesuffix("_bytes").replace("_", " ").capitalize()
 
 
 def further(value: Any, name: str) -> str:
     if value is None:
         return ""
+    if name.endswith("_bytes"):
+        return size_of(int(value))
     return f"{value:.1%}" if name == "efficiency" else figure(value)
 
 

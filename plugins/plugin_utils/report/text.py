@@ -75,6 +75,11 @@ def figure(value: Any) -> str:
     return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 999.5 else f"{value:#.4g}"
 
 
+def size_of(number: int) -> str:
+    step = min(max(number.bit_length() - 1, 0) // 10, 4)
+    return f"{number / 1024**step:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[step]}"
+
+
 def title_of(result: dict[str, Any]) -> str:
     return str(result.get("title") or result["suite"])
 

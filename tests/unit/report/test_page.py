@@ -67,6 +67,12 @@ def test_failed_runs_keep_their_logs_when_room_is_short(tmp_path, monkeypatch):
     assert len(run.html) < 60_000
 
 
+def test_further_figures_get_a_column_only_where_they_vary(tmp_path):
+    run = Run(tmp_path).node("a").result("a", size_bytes=8 << 30, efficiency=0.72)
+    run.result("a", size_bytes=8 << 30, efficiency=0.5).publish()
+    assert all(words in run.html for words in (">Size 8 GiB", '<th class="n">Efficiency</th>', "72.0%", "50.0%"))
+
+
 def test_flat_and_empty_figures_draw(tmp_path):
     run = Run(tmp_path).node("a")
     for _ in range(20):
