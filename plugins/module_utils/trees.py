@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.module_utils.probe.state import sha256
 
@@ -20,7 +21,14 @@ class TreeError(Exception):
 
 
 def install(
-    archive: str, dest: str, key: str, proof: list[str], script: str | None, pack: str | None, timeout: int
+    archive: str,
+    dest: str,
+    key: str,
+    proof: list[str],
+    script: str | None,
+    pack: str | None,
+    timeout: int,
+    container: dict[str, Any] | None = None,
 ) -> None:
     os.umask(0o022)
     place = Path(dest)
@@ -30,7 +38,7 @@ def install(
         scratch.chmod(0o755)
         tree = unpack(archive, scratch / "unpacked")
         if script:
-            built = _build(tree, scratch / "build", dest, script, timeout)
+            built = _build(tree, scratch / "build", dest, script, timeout, container)
             _require(built, proof, "The build")
             # Passing through an archive makes root the owner, and drops set-id bits.
             product = pack or str(scratch / "product.tar.gz")
@@ -58,7 +66,7 @@ def _require(tree: Path, proof: list[str], origin: str) -> None:
         raise TreeError(f"{origin} did not yield {', '.join(missing)}.")
 
 
-def _build(source: Path, home: Path, prefix: str, script: str, timeout: int) -> Path:
+def _build(source: Path, home: Path, prefix: str, script: str, timeout: int, container: dict[str, Any] | None) -> Path:
     nobody = pwd.getpwnam("nobody")
     staged = Path(f"{home}/staged{prefix}")
     staged.mkdir(parents=True)
@@ -72,6 +80,19 @@ def _build(source: Path, home: Path, prefix: str, script: str, timeout: int) -> 
         "DESTDIR": f"{home}/staged",
         "JOBS": str(min(len(os.sched_getaffinity(0)), 32)),
     }
+    if container:
+        folders = [f"{Path(prefix).parent}:{Path(prefix).parent}:ro", f"{home.parent}:{home.parent}"]
+        options = [
+            "--rm",
+            "--network=none",
+            "--security-opt=label=disable",
+            f"--user={nobody.pw_uid}:{nobody.pw_gid}",
+            f"--workdir={source}",
+        ]
+        options += [f"--volume={folder}" for folder in folders] + [f"--env={k}={v}" for k, v in environment.items()]
+        inside = ["--entrypoint=timeout", container["image"], str(timeout), "bash", "-eo", "pipefail", "-c", script]
+        call([*container["client"], "run", *options, *inside], f"Building {prefix}")
+        return staged
     as_nobody = [shutil.which("setpriv") or "setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}"]
     command = [*as_nobody, "--clear-groups", "timeout", str(timeout), "bash", "-c", LOAD_ENVIRONMENT + script]
     call(command, f"Building {prefix}", source, environment)

@@ -94,7 +94,7 @@ AMD = Vendor(
     models=(
         Model("MI50", ("66a1",), "gfx906"),
         Model("MI100", ("738c", "738e"), "gfx908", all_reduce_gbs={4: 72}, fp64_tflops=11.5),
-        Model("MI210", ("740f",), "gfx90a"),
+        Model("MI210", ("740f",), "gfx90a", fp64_tflops=45.3),
         Model("MI250", ("740c", "7408"), "gfx90a", all_reduce_gbs={8: 125}),
         Model("MI300A", ("74a0",), "gfx942", all_reduce_gbs={4: 230}),
         Model("MI300X", ("74a1", "74b5"), "gfx942", all_reduce_gbs={8: 304}, fp64_tflops=163.4),

@@ -22,6 +22,12 @@ options:
   script:
     description: Bash that builds in the source's top folder with C($JOBS) jobs, and installs into C($DESTDIR$PREFIX).
     type: str
+  container:
+    description: Where to run the script instead of on the node itself.
+    type: dict
+    suboptions:
+      image: {description: The image., type: str, required: true}
+      client: {description: The command of Docker or Podman., type: list, elements: str, required: true}
   pack: {description: Where to leave an archive of the result for other nodes., type: path}
   timeout: {description: Seconds that the build may take., type: int, default: 7200}
 """
@@ -51,6 +57,13 @@ def main() -> None:
             "key": {"type": "str", "required": True, "no_log": False},
             "proof": {"type": "list", "elements": "str", "required": True},
             "script": {"type": "str"},
+            "container": {
+                "type": "dict",
+                "options": {
+                    "image": {"type": "str", "required": True},
+                    "client": {"type": "list", "elements": "str", "required": True},
+                },
+            },
             "pack": {"type": "path"},
             "timeout": {"type": "int", "default": 7200},
         },

@@ -30,8 +30,11 @@ PUBLIC_HOSTS = frozenset(
         "content.mellanox.com",
         "developer.download.nvidia.com",
         "download.docker.com",
+        "download.open-mpi.org",
         "github.com",
         "linux.mellanox.com",
+        "mvapich.cse.ohio-state.edu",
+        "repo.radeon.com",
         "www.paddlepaddle.org.cn",
         "yum.repos.intel.com",
     }

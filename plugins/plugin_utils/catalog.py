@@ -25,6 +25,7 @@ ORDER = (
     "node_tuning",
     "ib_driver",  # before the GPU drivers, which build their RDMA support against it
     "nvidia_driver",
+    "amdgpu_driver",
     "musa_driver",
     "ib_opensm",
     "cluster_ssh",
@@ -35,6 +36,7 @@ ORDER = (
     "mccl",
     "container_runtime",  # Moore Threads' container toolkit clashes with a MUSA toolkit that comes after it
     "cuda_hpl",
+    "rocm_hpl",
     "benchmark",
     "reboot",
 )

@@ -56,9 +56,10 @@ def secure_boot_problems(node: Node, driver: str, variable: str) -> list[str]:
 def unbuilt_problems(node: Node, module: str) -> list[str]:
     """To be asked once a driver's packages are in: they can install cleanly although DKMS failed."""
     found = node.platform["modules"].get(module, {})
-    if found.get("in_next_kernel") or (found.get("in_next_kernel") is None and found.get("on_disk")):
+    there = found.get("in_next_kernel") or (found.get("in_next_kernel") is None and found.get("on_disk"))
+    if there and found.get("next_out_of_tree") is not False:  # the kernel may have its own of that name
         return []
     return [
-        f"The driver's packages are installed, but kernel {kernels(node)[-1]} has no {module} module. "
+        f"The driver's packages are installed, but kernel {kernels(node)[-1]} has no {module} module from them. "
         "Read make.log under /var/lib/dkms, mend the cause, and run `dkms autoinstall`."
     ]

@@ -14,7 +14,7 @@ WATCH = Watch(texts=SOURCES, paths=["/etc/apt/keyrings/accelops-*", "/etc/pki/rp
 
 
 def repository(
-    node: Node, name: str, address: str, key: Artifact, suite: str = "/", components: str = ""
+    node: Node, name: str, address: str, key: Artifact, suite: str = "/", components: str = "", key_name: str = ""
 ) -> list[File]:
     """No files where the node has this repository already: apt refuses one source with two keys."""
     address = mirrored(node.settings, address).rstrip("/")
@@ -23,14 +23,14 @@ def repository(
     if _has_source(node, address):
         return []
     if not node.is_debian:
-        key_path = f"/etc/pki/rpm-gpg/accelops-{name}"
+        key_path = f"/etc/pki/rpm-gpg/accelops-{key_name or name}"
         # Off except for our own installs, so no upgrade takes from it. The hotfix flag lifts module streams' filter.
         source = (
             f"{BANNER}[accelops-{name}]\nname={name}\nbaseurl={address}\nenabled=0\n"
             f"gpgcheck=1\ngpgkey=file://{key_path}\nmodule_hotfixes=1\n"
         )
         return [File(key_path, key, shared=True), File(f"/etc/yum.repos.d/accelops-{name}.repo", source, shared=True)]
-    key_path = f"/etc/apt/keyrings/accelops-{name}.{'gpg' if key.name.endswith('.gpg') else 'asc'}"
+    key_path = f"/etc/apt/keyrings/accelops-{key_name or name}.{'gpg' if key.name.endswith('.gpg') else 'asc'}"
     source = f"{BANNER}Types: deb\nURIs: {address}/\nSuites: {suite}\nSigned-By: {key_path}\n"
     source += f"Components: {components}\n" if components else ""
     return [

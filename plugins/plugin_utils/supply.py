@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact, Library
+from ansible_collections.accelops.cluster.plugins.plugin_utils.containers import engine
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import UPLOADS, Tree
@@ -50,6 +51,8 @@ def supply(node: Node, difference: Difference, library: Library, builders: dict[
             work.handed_trees.append(job)
         elif product in lacking:
             job |= {"archive": _send(work, _local(library, tree.source)), "script": tree.script}
+            if tree.image:
+                job["container"] = {"image": tree.image, "client": engine.client()}
             if builders.setdefault(product, node.name) == node.name:
                 job |= {"pack": f"{UPLOADS}/{product.name}", "keep_as": str(product)}
             work.trees.append(job)

@@ -100,6 +100,7 @@ class Tree:
     # bash, run without root and with ENV_DIR in the unpacked source. It installs into $DESTDIR$PREFIX, with $JOBS jobs.
     script: str | None = None
     against: tuple[str, ...] = ()  # versions of what it is built against; a change builds it again
+    image: str | None = None  # the script runs in a container of this image, and without ENV_DIR
 
     @property
     def path(self) -> str:

@@ -118,6 +118,7 @@ def read_block(node: Node, path: str) -> str:
 def tree_key(node: Node, tree: Tree) -> str:
     """Equal for trees that may be handed from one node to another."""
     recipe = [tree.name, tree.source.name, tree.source.sha256, tree.script, tree.against, node.kind]
+    recipe += [tree.image] if tree.image else []
     return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:16]
 
 

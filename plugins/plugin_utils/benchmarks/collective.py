@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers import nccl_tests
-from ansible_collections.accelops.cluster.plugins.module_utils.vendors import Vendor
+from ansible_collections.accelops.cluster.plugins.module_utils.vendors import AMD, Vendor
 from ansible_collections.accelops.cluster.plugins.plugin_utils import network
-from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks import rails
+from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks import osu, rails
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.group import Group
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.jobs import Job, Run, Steps
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.libraries import LIBRARIES, Library, Sweep
@@ -38,7 +38,8 @@ MPI_OPTIONS = ("--mca", "pml", "ob1", "--mca", "btl", "self,tcp", "--mca", "coll
 
 def watch(settings: dict[str, Any]) -> Watch:
     operations = settings["benchmark_collectives"]
-    return Watch(stats=[one.program.format(operation=name) for one in LIBRARIES.values() for name in operations])
+    programs = [one.program.format(operation=name) for one in LIBRARIES.values() for name in operations]
+    return Watch(stats=[*programs, osu.PROGRAM])
 
 
 def devices(node: Node) -> int:
@@ -54,6 +55,8 @@ def run(group: Group) -> Steps[None]:
         raise Refusal(f"No collective test is known for {vendor.name} accelerators. Skip the tag collective for them.")
     for operation in dict.fromkeys(group.settings["benchmark_collectives"]):
         yield from Collective(group, vendor, LIBRARIES[vendor.key], operation).run()
+    if vendor is AMD and devices(group.first) > 1:
+        yield from osu.run(group)
 
 
 @dataclass

@@ -20,6 +20,7 @@ FIELDS = (
     "all_reduce_gbs",
     "pair_all_reduce_gbs",
     "cluster_all_reduce_gbs",
+    "osu_gbs",
     "hpl_gflops",
 )
 

@@ -18,13 +18,13 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.trials
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.verdicts import Reading
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
-from ansible_collections.accelops.cluster.plugins.plugin_utils.hpl import dat, nvidia, programs, sizing
+from ansible_collections.accelops.cluster.plugins.plugin_utils.hpl import dat, nvidia, programs, rocm, sizing
 from ansible_collections.accelops.cluster.plugins.plugin_utils.hpl.programs import Launch, Program
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Package, Watch
 
 # By vendor: the module that finds its Linpack on a node, with program(node) and WATCH.
-VENDORS = {"nvidia": nvidia}
+VENDORS = {"nvidia": nvidia, "rocm": rocm}
 FIX = "Read the run's log in the report, and `dmesg` on the node. Check the cooling and power of what is slow or wrong."
 
 

@@ -49,5 +49,12 @@ class Library:
 # By vendor.
 LIBRARIES = {
     "nvidia": Library("NCCL", f"{PREFIX}/nccl-tests/{{operation}}_perf", "cuda_nccl", obeys_net=True),
+    "rocm": Library(
+        "RCCL",
+        f"{PREFIX}/rccl-tests/{{operation}}_perf",
+        "rocm_hpl",
+        {"HSA_NO_SCRATCH_RECLAIM": "1"},  # MI300 needs it before ROCm 6.4
+        obeys_net=True,
+    ),
     "musa": Library("MCCL", "/usr/local/musa/mccl_test/{operation}_perf", "mccl", largest=1 << 30),
 }

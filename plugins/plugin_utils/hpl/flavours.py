@@ -29,7 +29,14 @@ FLAVOURS = {
         Flavour("hpc_benchmarks", 1024, 0.86, reserve_mib=2048, nb_by_model={"B200": 2048}),
         # With any other NB it silently does its updates on the CPU.
         Flavour("fermi", 1024, 0.85, in_host_memory=True, gflops=500, nb_step=64, values={"l1": 1}),
-        Flavour("rochpl", 512, 0.94, reserve_mib=512, nb_by_model={"MI50": 384, "MI350X": 896, "MI355X": 896}),
-        Flavour("hpl_gpu", 384, 0.94, reserve_mib=512),
+        Flavour(
+            "rochpl",
+            512,
+            0.94,
+            reserve_mib=512,
+            nb_by_model={"MI50": 384, "MI350X": 896, "MI355X": 896},
+            values={"pmap": 1, "nbmin": 32, "rfact": 2, "bcast": 0},
+        ),
+        Flavour("hpl_gpu", 384, 0.94, reserve_mib=512, values={"nbmin": 16, "rfact": 2, "bcast": 6, "l1": 1}),
     )
 }

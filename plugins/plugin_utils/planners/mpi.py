@@ -8,6 +8,8 @@ from posixpath import dirname
 from shlex import quote
 from typing import Any
 
+from ansible_collections.accelops.cluster.plugins.plugin_utils.amd import builds
+from ansible_collections.accelops.cluster.plugins.plugin_utils.amd import choice as amd
 from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
@@ -31,6 +33,7 @@ ENVIRONMENT = f"{ENV_DIR}/10-mpi.sh"
 PROFILE = "/etc/profile.d/accelops-mpi.sh"
 WRAPPERS = f"{PREFIX}/openmpi/bin"
 HPCX_PROOF = ("hpcx-init.sh",)
+SITE_ROCM_UCX = "/usr/local/lib/ucx/libuct_rocm.so"
 PROGRAMS = ("mpirun", "mpicc", "mpicxx")
 # For build scripts: EL keeps MPI's headers outside MPI_HOME.
 SEARCH_PATHS = "export CPATH=$(mpicc --showme:incdirs | tr ' ' :) LIBRARY_PATH=$(mpicc --showme:libdirs | tr ' ' :)\n"
@@ -39,7 +42,7 @@ RUNNER = f'#!/bin/bash\n{BANNER}for part in {ENV_DIR}/*.sh; do . "$part"; done\n
 
 @dataclass(frozen=True)
 class Mpi:
-    flavour: str  # openmpi, hpcx or existing
+    flavour: str  # openmpi, hpcx, rocm or existing
     identity: str  # programs built with one identity run with no other
     home: str
 
@@ -58,21 +61,31 @@ def watch(settings: dict[str, Any]) -> Watch:
         packages=["openmpi*", "libopenmpi-dev", "bzip2", "gcc"],
         commands={"existing mpi": [f"{folders[0]}/mpirun", "--version"], "our mpi": [WITH_ENV, "mpirun", "--version"]},
     )
-    return own + Tree.watch("hpcx", HPCX_PROOF) + choice.WATCH
+    for_rocm = Watch(
+        packages=["make", "g++", "gcc-c++", "perl", "zlib*", "openssh-client*", "libibverbs-dev", "rdma-core-devel"],
+        stats=[SITE_ROCM_UCX],
+    )
+    for_rocm += builds.watch("ucx", "openmpi-rocm") + amd.WATCH
+    return own + Tree.watch("hpcx", HPCX_PROOF) + choice.WATCH + for_rocm
 
 
 def choose(node: Node) -> Mpi:
     flavour, given = node.settings["mpi_flavour"], node.settings["mpi_home"]
-    if flavour == "hpcx" or (flavour == "auto" and node.settings["mpi_hpcx_source"]):
+    for_rocm = flavour in ("auto", "rocm") and amd.has_gpus(node)
+    for_rocm = for_rocm and (flavour == "rocm" or "amdgpu_driver" in node.roles or amd.rocm(node).present)
+    if flavour == "hpcx" or (flavour == "auto" and node.settings["mpi_hpcx_source"] and not for_rocm):
         return Mpi("hpcx", _hpcx(node).name, f"{PREFIX}/hpcx")
     folder = f"{given or '/usr/local'}/bin"
     found = re.search(r"\((?:Open MPI|OpenRTE)\) (\S+)", node.output("existing mpi") or "")
     if found and (compiler := node.file(f"{folder}/mpicc")) and (given or flavour == "auto"):
         home = dirname(dirname(compiler["real"]))
-        if home != "/usr":
+        if home != "/usr" and (given or not for_rocm or node.file(SITE_ROCM_UCX)):
             return Mpi("existing", f"{home} {found[1]}", home)
     elif given:
         raise Refusal(f"mpi_home is {given}, which has no working Open MPI in bin/mpirun and bin/mpicc.")
+    if for_rocm:
+        sources = " ".join(tree.source.name for tree in _rocm_trees(node))
+        return Mpi("rocm", sources, f"{PREFIX}/openmpi-rocm")
     home = f"/usr/lib/{node.platform['arch']}-linux-gnu/openmpi" if node.is_debian else "/usr/lib64/openmpi"
     return Mpi("openmpi", "distribution", home)
 
@@ -91,6 +104,8 @@ def configure(node: Node, cluster: Cluster) -> Wanted:
             _add_debian(node, wanted)
         elif mpi.flavour == "openmpi":
             wanted.packages += [Package("openmpi"), Package("openmpi-devel")]
+        elif mpi.flavour == "rocm":
+            _add_rocm(node, wanted)
         environment += f'export PATH={quote(binaries)}:"$PATH"\n'
         environment += 'export LD_LIBRARY_PATH="$MPI_HOME/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"\n'
     wanted.files.append(File(ENVIRONMENT, BANNER + environment))
@@ -116,6 +131,33 @@ def _add_debian(node: Node, wanted: Wanted) -> None:
         default = node.file(f"/etc/alternatives/{name}")
         if default and default["type"] == "file" and "openmpi" not in default["link"]:
             wanted.alternatives[name] = default["link"]
+
+
+def build_tools(node: Node) -> list[Package]:
+    return [Package(name) for name in ("make", "g++" if node.is_debian else "gcc-c++", "perl")]
+
+
+def _rocm_trees(node: Node) -> list[Tree]:
+    rocm = amd.rocm(node)
+    return builds.Builder(node, rocm.release, rocm.home).mpi()
+
+
+def _add_rocm(node: Node, wanted: Wanted) -> None:
+    """mpirun wants an ssh client even on one node."""
+    ssh, zlib, verbs = (
+        ("openssh-client", "zlib1g-dev", "libibverbs-dev")
+        if node.is_debian
+        else ("openssh-clients", "zlib-devel", "rdma-core-devel")
+    )
+    wanted.packages += [*build_tools(node), Package(ssh), Package(zlib)]
+    wanted.packages += [Package(verbs)] if node.platform["adapters"] else []
+    wanted.trees += _rocm_trees(node)
+    wanted.packages += [Package("bzip2") for tree in wanted.trees if tree.source.name.endswith(".bz2")]
+    wanted.disk_mib = {"/opt": 3000}
+    if "amdgpu_driver" not in node.roles and not (rocm := amd.rocm(node)).present:
+        wanted.problems.append(
+            f"mpi_flavour is rocm, which needs ROCm in {rocm.home}. Run the role amdgpu_driver first."
+        )
 
 
 def _hpcx(node: Node) -> Artifact:

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.module_utils.musa import conf
-from ansible_collections.accelops.cluster.plugins.plugin_utils import kernels
+from ansible_collections.accelops.cluster.plugins.plugin_utils import device_users, kernels
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
 from ansible_collections.accelops.cluster.plugins.plugin_utils.ledger import FOLDER, reboot_marker
 from ansible_collections.accelops.cluster.plugins.plugin_utils.musa import extras, kernel, options, present, proof
@@ -27,7 +27,6 @@ LIBRARY_PATH = "/etc/ld.so.conf.d/00-accelops-musa.conf"
 LIBRARY_CACHE = "/etc/ld.so.cache"
 # What an update must not lose, from before the old driver goes until the new one works.
 UPDATE = f"{FOLDER}/musa-update.json"
-GROUPS = ("render", "video")
 
 
 def check(settings: dict[str, Any]) -> list[str]:
@@ -49,9 +48,8 @@ def watch(settings: dict[str, Any]) -> Watch:
         stats=[OPERATOR, LIBRARY_CACHE],
         texts=[UPDATE],
         packages=["libgbm1", "libglapi-mesa", "clinfo"],
-        users=[*(settings["musa_driver_users"] or []), settings["cluster_ssh_user"]],
-        commands={"login": ["sh", "-c", 'id -un "${SUDO_USER:-root}" && id -Gn "${SUDO_USER:-root}"']},
     )
+    own += device_users.watch(settings, "musa_driver_users")
     return sum((part.watch(settings) for part in (present, kernel, options, extras)), own + proof.DRIVER_WATCH)
 
 
@@ -184,17 +182,6 @@ def verify(node: Node, cluster: Cluster) -> Wanted | None:
         wanted.disruptive |= bool(containers)
     if node.output("has clinfo") is None and node.is_debian:
         wanted.packages.append(Package("clinfo"))
-    _add_users(node, wanted)
+    device_users.add(node, wanted, "musa_driver_users")
     wanted.findings += proof.driver(stack.present) + options.findings(node) + kernel.findings(node, stack.present)
     return wanted
-
-
-def _add_users(node: Node, wanted: Wanted) -> None:
-    asked, accounts = node.settings["musa_driver_users"], node.state["users"]
-    names = [*(asked or []), node.settings["cluster_ssh_user"]]
-    groups = {name: accounts[name]["groups"] for name in names if accounts.get(name)}
-    if asked is None and (login := (node.output("login") or "").splitlines()):
-        groups[login[0]] = login[-1].split()
-    if users := [name for name, own in groups.items() if name != "root" and not set(GROUPS) <= set(own)]:
-        wanted.steps["users"] = f"add {', '.join(users)} to the groups {' and '.join(GROUPS)}"
-        wanted.data |= {"users": users, "groups": list(GROUPS)}

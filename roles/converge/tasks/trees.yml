@@ -6,6 +6,7 @@
     key: "{{ item.key }}"
     proof: "{{ item.proof }}"
     script: "{{ item.script | default(omit) }}"
+    container: "{{ item.container | default(omit) }}"
     pack: "{{ item.pack | default(omit) }}"
   loop: "{{ _accelops_work.trees }}"
   loop_control:

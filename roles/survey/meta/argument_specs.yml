@@ -63,6 +63,6 @@ argument_specs:
           - "Your own counts and figures for each model, such as C({A800: {devices: 8, all_reduce_gbs: 150}})."
           - The model C(none) stands for nodes with no accelerator. A node below any of them fails.
           - The fields are C(devices), C(adapters), C(rate_gbps), C(fabric_gbps), C(all_reduce_gbs),
-            C(pair_all_reduce_gbs), C(cluster_all_reduce_gbs) and C(hpl_gflops), which is for one node.
+            C(pair_all_reduce_gbs), C(cluster_all_reduce_gbs), C(osu_gbs) and C(hpl_gflops), which is for one node.
         type: dict
         default: {}
