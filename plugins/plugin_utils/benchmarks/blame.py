@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 SCOPES = {"node": "on each node", "pair": "in pairs", "all": "across nodes"}
 # Health checks whose findings can explain a bad figure.
-CAUSES = re.compile(r"pcie|port|link|rate|acs|iommu|xid|ecc|thrott|temp|clock|kernel_log|adapter|rdma|peermem|fabric")
+LOCAL_CAUSES = {"pcie_width", "ecc", "device_state", "throttling", "temperature", "device_links", "fabric_manager"}
+LOCAL_CAUSES |= {"kernel_log", "iommu", "acs", "governor", "odd_power_limit", "odd_driver", "odd_memory"}
+CAUSES = LOCAL_CAUSES | {"port_rate", "port_errors", "gpudirect_rdma", "memlock", "odd_firmware"}
 PATH_FIX = "Check the cables and switches between these nodes, with `ibdiagnet` or the switches' error counters."
 
 
@@ -35,7 +37,10 @@ def finding(group: Group, trial: Trial, judge: Judge, name: str, sample: Sample,
             f"{trial.title} with {partner}: {words} "
             f"With no good node to try them against, the evidence cannot tell {name} and {partner} apart."
         )
-    causes = _causes(group.health.get(name, []), _adapters(failed, name))
+    # What a good partner has too is not the cause.
+    harmless = group.health.get(partner, []) if partner and state == "bad" else []
+    health = [one for one in group.health.get(name, []) if one not in harmless]
+    causes = _causes(health, CAUSES if partner else LOCAL_CAUSES, _adapters(failed, name))
     if causes:
         message += f" Likely cause: {' '.join(cause.message for cause in causes)}"
     fix = causes[0].fix if causes and causes[0].fix else PATH_FIX if state == "path" else trial.fix
@@ -85,8 +90,9 @@ def _evidence(trial: Trial, judge: Judge, failed: list[Reading], name: str = "")
     return f"{subject}{worst.value:.4g} {trial.unit}, below {mark.value:.4g}, which is {mark.basis}."
 
 
-def _causes(health: list[Finding], adapters: list[str]) -> list[Finding]:
-    found = [one for one in health if one.severity in ("warning", "critical") and CAUSES.search(one.check)]
-    names = {adapter.partition(":")[0] for adapter in adapters}
-    naming = [one for one in found if names.intersection(re.findall(r"\w+", one.message))]
-    return (naming or sorted(found, key=lambda one: one.severity != "critical"))[:2]
+def _causes(health: list[Finding], checks: set[str], adapters: list[str]) -> list[Finding]:
+    """Where adapters failed, only a finding that names one of them counts."""
+    found = [one for one in health if one.severity in ("warning", "critical") and one.check in checks]
+    if names := {adapter.partition(":")[0] for adapter in adapters}:
+        found = [one for one in found if one.check == "memlock" or names.intersection(re.findall(r"\w+", one.message))]
+    return sorted(found, key=lambda one: one.severity != "critical")[:2]

@@ -22,6 +22,9 @@ def run(group: Group, names: list[str]) -> Steps[None]:
                 yield from suite.run(group)
             except Refusal as refusal:
                 group.note(group.nodes, Finding(name, "unknown", f"The {name} suite could not run. {refusal}"))
+            except Exception as error:  # One suite's bug must not cost the others' results, or the report.
+                message = f"The {name} suite broke off: {type(error).__name__}: {error}"
+                group.note(group.nodes, Finding(name, "unknown", message, "Report this as a bug of the collection."))
 
 
 def unfit(node: Node) -> Finding | None:
