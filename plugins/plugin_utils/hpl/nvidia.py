@@ -12,6 +12,7 @@ LAUNCHERS = {form: f"{PREFIX}/bin/hpl-{form}" for form in ("archive", "image", "
 SOLVERS = ("/usr/local/cuda*/lib64/libcusolver.so.*", "/usr/lib/*/libcusolver.so.*", "/usr/lib64/libcusolver.so.*")
 CUDA_ENVIRONMENT = f"{ENV_DIR}/20-cuda.sh"
 WATCH = Watch(paths=list(LAUNCHERS.values()), stats=[*SOLVERS, CUDA_ENVIRONMENT])
+HANDED_ON = "CONTAINER_VARIABLES"  # names the variables that go into the container
 IN_BUS_ORDER = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
 
 
@@ -36,6 +37,7 @@ def program(node: Node) -> Program:
         return launcher, str(launch.ranks_per_node), str(launch.deadline)
 
     if form == "image":
+        environment[HANDED_ON] = " ".join([*environment, *node.settings["benchmark_environment"]])
         why = "an image runs on one node; give cuda_hpl_source the archive instead"
         return Program(flavour, with_own_ranks, environment=environment, one_node=why, as_root=True)
     if form == "fermi-mpich":

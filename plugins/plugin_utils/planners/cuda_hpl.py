@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from fnmatch import fnmatch
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.module_utils.vendors import NVIDIA
 from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact, Library
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
+from ansible_collections.accelops.cluster.plugins.plugin_utils.containers import engine
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
 from ansible_collections.accelops.cluster.plugins.plugin_utils.hpl import fermi, nvidia
@@ -39,7 +39,7 @@ def check(settings: dict[str, Any]) -> list[str]:
         problems.append("Set cuda_hpl_source or cuda_hpl_image, not both.")
     if image and flavour == "fermi":
         problems.append("cuda_hpl_image is for the flavour hpc_benchmarks, and cuda_hpl_flavour is fermi.")
-    if image and not re.fullmatch(r"[A-Za-z0-9][\w./:@-]*", image):
+    if image and not engine.IMAGE.fullmatch(image):
         problems.append(f"cuda_hpl_image must be an image's name and tag, not {image!r}.")
     if settings["cuda_hpl_image_archive"] and not image:
         problems.append("cuda_hpl_image_archive needs cuda_hpl_image, the name of the image in it.")
@@ -55,12 +55,21 @@ def check(settings: dict[str, Any]) -> list[str]:
 def watch(settings: dict[str, Any]) -> Watch:
     programs = [f"{PREFIX}/{TREE}/{release}hpl-linux-*/hpl.sh" for release in ("", "cuda*/")]
     own = Watch(stats=programs, packages=["xz*", "numactl"]) + Tree.watch(TREE, ())
+    if image := settings["cuda_hpl_image"]:
+        own += engine.watch_image(image)
     return own + nvidia.WATCH + choice.WATCH + fermi.watch(settings)
+
+
+def containers(node: Node) -> str | None:
+    uses_image = node.settings["cuda_hpl_image"] and node.settings["cuda_hpl_flavour"] != "cusolver"
+    return NVIDIA.key if uses_image and choice.gpus(node) else None
 
 
 def configure(node: Node, cluster: Cluster) -> Wanted | None:
     if not choice.gpus(node):
         return None
+    if containers(node):
+        return _image(node, node.settings["cuda_hpl_image"])
     flavour, source = _choose(node, cluster.library(node))
     if source is None:
         return Wanted()
@@ -135,4 +144,24 @@ def _archive(node: Node, source: Artifact, cuda: str) -> Wanted:
     if not any(node.file(f"{home}/{start}") for home in homes):
         message = f"{source.name} holds no {start} for CUDA {cuda}."
         wanted.findings.append(Finding("cuda_hpl", "critical", message, "Set cuda_hpl_source to one that does."))
+    return wanted
+
+
+def _image(node: Node, image: str) -> Wanted:
+    podman = engine.installed(node) is engine.PODMAN
+    run = "podman run --device nvidia.com/gpu=all" if podman else "docker run --gpus all"
+    # The container outlives a client that is killed, so it keeps the deadline itself.
+    launcher = f"""#!/bin/bash
+{BANNER}ranks=$1 seconds=$2 variables=()
+shift 2
+for name in ${nvidia.HANDED_ON}; do variables+=(--env "$name"); done
+exec {run} --rm --pull never --ipc host --network host --ulimit memlock=-1 --ulimit stack=67108864 \\
+    --volume "$PWD/HPL.dat:/run/HPL.dat:ro,z" "${{variables[@]}}" \\
+    --entrypoint timeout {image} --kill-after=5 "$seconds" \\
+    mpirun --allow-run-as-root --oversubscribe --bind-to none -np "$ranks" \\
+    /workspace/hpl.sh --no-multinode --dat /run/HPL.dat "$@"
+"""
+    wanted = Wanted(files=[File(nvidia.LAUNCHERS["image"], launcher, "0755")], problems=_too_old(node))
+    saved = node.settings["cuda_hpl_image_archive"]
+    engine.add_image(node, wanted, image, Artifact(saved, "cuda_hpl_image_archive") if saved else None)
     return wanted

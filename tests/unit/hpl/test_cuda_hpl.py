@@ -1,9 +1,12 @@
+import subprocess
+
 import pytest
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
-from ansible_collections.accelops.cluster.plugins.plugin_utils.hpl import fermi
+from ansible_collections.accelops.cluster.plugins.plugin_utils.hpl import fermi, nvidia
 from ansible_collections.accelops.cluster.plugins.plugin_utils.hpl.nvidia import LAUNCHERS
 from ansible_collections.accelops.cluster.plugins.plugin_utils.planners import cuda_hpl
+from tests.lab.packaging import write_tree
 from tests.unit import factory
 
 CURRENT = "nvidia_hpc_benchmarks_openmpi-linux-x86_64-25.04.01-archive.tar.xz"
@@ -92,3 +95,23 @@ def test_a_missing_or_ambiguous_archive_is_refused(make):
 )
 def test_bad_variables_are_named(make, variables, words):
     assert words in " ".join(cuda_hpl.check(make(**variables).settings))
+
+
+def test_an_image_is_pulled_and_run_unprivileged_with_its_variables_and_deadline(make, tmp_path):
+    image = "nvcr.io/nvidia/hpc-benchmarks:25.04"
+    node = make(FERMI, cuda_hpl_image=image, benchmark_environment={"TEST_LOOPS": 2})
+    node.state["python"] = {"requests": True}
+    wanted, work = plan(node)
+    assert cuda_hpl.containers(node) == "nvidia"
+    assert (work.steps, wanted.trees) == ({"image": f"pull {image}"}, [])
+
+    factory.apply(node, work)
+    write_tree(tmp_path, {"docker": '#!/bin/sh\necho "$@"\n', "launcher": node.text(LAUNCHERS["image"])})
+    environment = {"PATH": str(tmp_path), **nvidia.program(node).environment}
+    words = subprocess.check_output(
+        ["./launcher", "8", "700", "--cuda-compat"], cwd=tmp_path, env=environment, text=True
+    )
+    assert "--privileged" not in words
+    assert f"--volume {tmp_path}/HPL.dat:/run/HPL.dat:ro" in words
+    assert f"--env TEST_LOOPS --entrypoint timeout {image} --kill-after=5 700 mpirun " in words
+    assert words.endswith(" -np 8 /workspace/hpl.sh --no-multinode --dat /run/HPL.dat --cuda-compat\n")
