@@ -75,6 +75,7 @@ def test_values_may_come_as_text():
     ("arguments", "options", "words"),
     [
         ((81920, 1), {"n": 110_000}, "needs 9[0-9]{4} MiB a rank"),
+        ((100, 4), {"n": 5120, "nb": 1024}, "needs 120 MiB a rank"),  # the average rank would need 90
         ((81920, 8), {"p": 3}, "No grid with P=3 has 8 ranks"),
         ((81920, 8), {"q": 16}, "No grid with Q=16"),
         ((81920, 1, "fermi"), {"nb": 1000}, "multiple of 64"),
