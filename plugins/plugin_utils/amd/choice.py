@@ -98,7 +98,12 @@ def misfits(node: Node, version: Release, origin: str) -> list[str]:
 
 def installed_driver(node: Node) -> Release | None:
     found = re.search(r"\.([0-9])([0-9]{2})([0-9]{2})-|\.([0-9]{2})([0-9]{2})([0-9]{2})00-", node.package(DKMS) or "")
-    return tuple(int(part) for part in found.groups() if part) if found else None
+    if found or node.is_debian or not node.package(DKMS):
+        return tuple(int(part) for part in found.groups() if part) if found else None
+    # Newer rpms do not name their release, but their repository's address does.
+    texts = [text or "" for path, text in node.state["texts"].items() if path.endswith("amdgpu.repo")]
+    folder = re.search(r"^baseurl.*/amdgpu/([0-9.]+)/", "\n".join(texts), re.MULTILINE)
+    return release(folder[1]) if folder else None
 
 
 def driver(node: Node) -> Release | None:

@@ -95,7 +95,13 @@ def _pin(driver: Release | None) -> str:
 
 
 def _add_driver(node: Node, driver: Release, wanted: Wanted) -> None:
-    own = [Package(name, f"*.{choice.code(driver)}-*", hold=True) for name in (DKMS, f"{DKMS}-firmware")]
+    version = f"*.{choice.code(driver)}-*" if node.is_debian else None
+    own = [Package(name, version, hold=True) for name in (DKMS, f"{DKMS}-firmware")]
+    if not node.is_debian and node.package(DKMS) and choice.installed_driver(node) != driver:
+        wanted.problems.append(
+            f"It is to get amdgpu {choice.short(driver)}, which dnf cannot tell from the one that is there. "
+            f"Run `dnf remove {DKMS} {DKMS}-firmware` first."
+        )
     module, names = node.platform["modules"]["amdgpu"], kernels.kernels(node)
     wanted.packages += [*kernels.build_packages(node), *own]
     wanted.files += repository.of_driver(node, driver)

@@ -107,6 +107,17 @@ def test_a_pinned_rocm_goes_beside_the_sites_and_raises_only_an_older_driver(pin
     assert work.alternatives == {"rocm": "/opt/rocm-6.3.2"}
 
 
+def test_on_el_the_repository_tells_the_drivers_release():
+    node = bare(system="rocky9", amdgpu_driver_version="6.4.2")
+    work = plan(node)[1]
+    assert "amdgpu-dkms" in work.packages
+    factory.apply(node, work)
+    node.platform["modules"]["amdgpu"]["next_out_of_tree"] = True
+    assert not plan(node)[0].problems
+    node.settings["amdgpu_driver_version"] = "30.30"
+    assert "dnf remove" in plan(node)[0].problems[0]
+
+
 def test_the_kernels_own_module_can_be_asked_for():
     wanted, work = plan(bare(amdgpu_driver_module="inbox"))
     assert not (wanted.driver or drivers(work))
