@@ -1,4 +1,6 @@
 LAB ?= tests/lab/labs/default.yml
+# A scenario spends part of its time waiting for boots and connections, so two at once fill two cores.
+JOBS ?= 2
 SCENARIOS ?= $(filter-out vm-%,$(ALL_SCENARIOS))
 VM_SCENARIOS ?= $(filter vm-%,$(ALL_SCENARIOS))
 
@@ -7,10 +9,6 @@ CAPTURES := ../shared/bin/check-captures
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH):/usr/sbin:/sbin
 PYTHON := .venv/bin/python
-
-# Runs every scenario, then names those that failed.
-molecule = failed=; for name in $(1); do .venv/bin/molecule test -s $$name || failed="$$failed $$name"; done; \
-	[ -z "$$failed" ] || { echo "Failed scenarios:$$failed"; exit 1; }
 
 .PHONY: setup lab demo test lint types unit captures scenarios test-vm docs bench clean
 .NOTPARALLEL:
@@ -45,11 +43,11 @@ captures:
 	$(if $(wildcard $(CAPTURES)),$(PYTHON) $(CAPTURES),@echo "No captures of real tool output here; skipped.")
 
 scenarios: setup
-	@$(call molecule,$(SCENARIOS))
+	@tools/scenarios $(JOBS) $(SCENARIOS)
 
 test-vm:
 	@tools/setup python vm
-	@$(call molecule,$(VM_SCENARIOS))
+	@tools/scenarios $(JOBS) $(VM_SCENARIOS)
 
 docs:
 	@tools/setup python

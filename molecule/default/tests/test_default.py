@@ -31,7 +31,7 @@ def test_the_stack_is_of_one_version_and_held(host):
 
 def test_the_kernel_keeps_its_arguments_and_gains_passthrough(host):
     arguments = host.file("/proc/cmdline").content_string.split()
-    assert {"intel_iommu=on", "console=ttyS0"} <= set(arguments)
+    assert {"intel_iommu=on", "console=ttyS0,115200"} <= set(arguments)
     assert host.check_output("cat /sys/kernel/iommu_groups/*/type | sort -u") == "identity"
     assert "intel_iommu=on" in host.file("/boot/grub/grub.cfg").content_string
 
@@ -51,7 +51,12 @@ def test_both_nodes_have_the_one_build(lab):
 def test_the_account_logs_in_between_nodes_and_root_does_not(lab):
     host = lab.host("gpu1")
     assert host.check_output("runuser -u accelops -- ssh gpu2 id -un") == "accelops"
-    assert host.run("ssh -o BatchMode=yes gpu2 true").rc == 255
+    assert (
+        "denied"
+        in host.run(
+            "ssh -o BatchMode=yes -o UserKnownHostsFile=/var/lib/accelops-home/.ssh/known_hosts gpu2 true || :"
+        ).stderr
+    )
     assert host.run("runuser -u accelops -- touch /var/lib/accelops-home/.ssh/rc").rc != 0
 
 
