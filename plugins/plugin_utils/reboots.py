@@ -102,6 +102,6 @@ def _objection(node: Node, need: Need, managers: set[str]) -> str | None:
         return "it runs this playbook"
     if reboot.serves_nfs(node):
         return "NFS clients are using it"
-    if managers == {node.name}:
+    if managers == {node.name} and not reboot.only_stands_by(node):
         return "it runs the only subnet manager in sight"
     return None

@@ -20,6 +20,13 @@ def manages_subnet(node: Node) -> bool:
     return bool(node.state["processes"].get("opensm"))
 
 
+def only_stands_by(node: Node) -> bool:
+    """Whether another machine is the master of every fabric that the node is on."""
+    ports = [port for port in node.facts["ib"]["ports"] if port["infiniband"] and port["physical_state"] == "LinkUp"]
+    own = {int(port["guid"], 16) for port in ports if port["guid"]}
+    return bool(ports) and all(port["sm_guid"] and int(port["sm_guid"], 16) not in own for port in ports)
+
+
 def serves_nfs(node: Node) -> bool:
     def filled(path: str) -> bool:
         return bool((node.file(path) or {}).get("size"))

@@ -75,6 +75,14 @@ def test_nodes_that_are_never_rebooted(arrange, said):
     assert said in last.withheld["gpu1"]
 
 
+@pytest.mark.parametrize(("master", "history"), [("0x1", []), ("0x2", [["gpu1"]])])
+def test_a_lone_subnet_manager_reboots_only_as_a_standby(master, history):
+    node = due("gpu1")
+    node.state["processes"]["opensm"] = 1
+    node.facts["ib"]["ports"] = [{"infiniband": True, "physical_state": "LinkUp", "guid": "0x01", "sm_guid": master}]
+    assert rounds([node])[0] == history
+
+
 @pytest.mark.parametrize(("policy", "goes"), [("new_drivers", False), ("when_idle", True)])
 def test_other_reasons_wait_for_when_idle(policy, goes):
     node = due("gpu1", cluster_reboot=policy, platform={"reboot_due": ["updated packages ask for it"]})
