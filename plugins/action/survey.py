@@ -7,16 +7,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
-from ansible_collections.accelops.cluster.plugins.plugin_utils import catalog
+from ansible_collections.accelops.cluster.plugins.plugin_utils import catalog, interpreter
+from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import GROUPS, Node, record
 from ansible_collections.accelops.cluster.plugins.plugin_utils.settings import read_specs, resolve
 from ansible_collections.accelops.cluster.plugins.plugin_utils.store import Store
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+DISCOVERED = "discovered_interpreter_python"
 
 
 class ActionModule(ActionBase):
@@ -60,11 +63,32 @@ class ActionModule(ActionBase):
     def _plain(self, value: Any) -> Any:
         return json.loads(json.dumps(self._templar.template(value), default=str))
 
+    def _gather(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        """Looks for a Python in place of Ansible's own discovery, which heeds no version, so it costs nothing more."""
+        named = str(self._plain(constants.config.get_config_value("INTERPRETER_PYTHON", variables=task_vars)) or "auto")
+        known = task_vars.setdefault("ansible_facts", {})
+        ours = named.startswith("auto") and "ansible_interpreter_python_fallback" not in task_vars
+        chosen = interpreter.choose(self._pythons()) if ours and DISCOVERED not in known else None
+        if chosen:
+            known[DISCOVERED] = chosen
+        result: dict[str, Any] = self._execute_module("accelops.cluster.node_facts", args, task_vars=task_vars)
+        if result.get("failed") and not chosen:
+            interpreter.judge_own(self._pythons(known.get(DISCOVERED, "") if named.startswith("auto") else named))
+        elif chosen:
+            result.setdefault("ansible_facts", {})[DISCOVERED] = chosen
+        return result
+
+    def _pythons(self, first: str = "") -> str:
+        return str(self._low_level_execute_command(interpreter.script(first), sudoable=False)["stdout"])
+
     def _examine(self, store: Store, node: Node, task_vars: dict[str, Any]) -> dict[str, Any]:
         watch = catalog.watch(node.roles, node.settings)
         args = {"timeout": node.settings["cluster_tool_timeout"], **({"watch": asdict(watch)} if watch else {})}
         try:
-            result = self._execute_module("accelops.cluster.node_facts", args, task_vars=task_vars)
+            result = self._gather(args, task_vars)
+        except Refusal as refusal:
+            record(store, node.name, "failed", [Finding("python", "critical", str(refusal))])
+            return {"msg": str(refusal)}
         except AnsibleConnectionFailure as error:
             fix = "Check its power and network, and that `ssh` reaches it from here."
             record(store, node.name, "unreachable", [Finding("reachable", "critical", str(error).strip(), fix)])

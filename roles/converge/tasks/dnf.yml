@@ -1,8 +1,9 @@
 ---
+# The dnf module moves to the system's Python, and Kylin's is too old for it.
 - name: Install packages with dnf
-  ansible.builtin.dnf:
-    name: "{{ _accelops_work.packages }}"
-    enablerepo: "{{ _accelops_work.repositories }}"
-    install_weak_deps: false
-    allow_downgrade: true
-    lock_timeout: 900
+  ansible.builtin.command:
+    argv: "{{ _converge_command + _converge_repositories + _accelops_work.packages }}"
+  vars:
+    _converge_command: [dnf, install, --assumeyes, --setopt=install_weak_deps=False]
+    _converge_repositories: "{{ _accelops_work.repositories | map('regex_replace', '^', '--enablerepo=') | list }}"
+  changed_when: true
