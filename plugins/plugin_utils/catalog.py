@@ -27,6 +27,7 @@ ORDER = (
     "nvidia_driver",
     "amdgpu_driver",
     "musa_driver",
+    "mlu_driver",
     "ib_opensm",
     "cluster_ssh",
     "nfs_share",
@@ -37,6 +38,7 @@ ORDER = (
     "container_runtime",  # Moore Threads' container toolkit clashes with a MUSA toolkit that comes after it
     "cuda_hpl",
     "rocm_hpl",
+    "mlu_paddle",
     "benchmark",
     "reboot",
 )

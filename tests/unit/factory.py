@@ -105,7 +105,7 @@ def node(
             "users": {settings["cluster_ssh_user"]: None},
             "commands": {},
             "space": {folder: {"mount": "/", "free_mib": 500_000} for folder in FOLDERS},
-            "python": {"executable": "/usr/bin/python3", "is_system": True, "requests": True},
+            "python": {"executable": "/usr/bin/python3", "version": [3, 11], "is_system": True, "requests": True},
             "fabric": [],
         },
     }

@@ -171,6 +171,7 @@ def _python() -> dict[str, Any]:
     same = os.path.realpath(sys.executable) == os.path.realpath("/usr/bin/python3")
     return {
         "executable": sys.executable,
+        "version": list(sys.version_info[:2]),
         "is_system": same and sys.prefix == sys.base_prefix,
         "requests": find_spec("requests") is not None,
     }

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers import nccl_tests
-from ansible_collections.accelops.cluster.plugins.module_utils.vendors import AMD, Vendor
+from ansible_collections.accelops.cluster.plugins.module_utils.vendors import AMD, MLU, Vendor
 from ansible_collections.accelops.cluster.plugins.plugin_utils import network
-from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks import osu, rails
+from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks import cncl, osu, rails
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.group import Group
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.jobs import Job, Run, Steps
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.libraries import LIBRARIES, Library, Sweep
@@ -39,7 +39,7 @@ MPI_OPTIONS = ("--mca", "pml", "ob1", "--mca", "btl", "self,tcp", "--mca", "coll
 def watch(settings: dict[str, Any]) -> Watch:
     operations = settings["benchmark_collectives"]
     programs = [one.program.format(operation=name) for one in LIBRARIES.values() for name in operations]
-    return Watch(stats=[*programs, osu.PROGRAM])
+    return Watch(stats=[*programs, osu.PROGRAM]) + cncl.watch(settings)
 
 
 def devices(node: Node) -> int:
@@ -50,6 +50,9 @@ def devices(node: Node) -> int:
 def run(group: Group) -> Steps[None]:
     vendor = group.first.vendor
     if vendor is None:
+        return
+    if vendor is MLU:  # its test is not in the form of nccl-tests
+        yield from cncl.run(group)
         return
     if vendor.key not in LIBRARIES:
         raise Refusal(f"No collective test is known for {vendor.name} accelerators. Skip the tag collective for them.")

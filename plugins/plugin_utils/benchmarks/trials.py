@@ -136,7 +136,10 @@ def _readings(trial: Trial, run: Run) -> list[Reading]:
         readings = [
             one if one.wrong or (spared and one.value) else replace(one, problem=run.problem) for one in readings
         ]
-    return [one if one.value or one.problem else replace(one, problem="It printed no figure.") for one in readings]
+    return [
+        one if one.value or one.problem or one.unread else replace(one, problem="It printed no figure.")
+        for one in readings
+    ]
 
 
 def _note_unstarted(group: Group, trial: Trial, measured: Measured) -> None:

@@ -31,6 +31,7 @@ class Reading:
     curve: list[dict[str, float]] | None = None
     figures: dict[str, Any] = field(default_factory=dict)  # further fields of its result, such as efficiency
     wrong: bool = False  # the problem is wrong data
+    unread: bool = False  # the run passed its own check, in a layout from which no figure can be taken
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class Judge:
 
     def verdict(self, reading: Reading) -> Verdict:
         mark = self.mark(reading)
+        if reading.unread and not reading.problem:
+            return "unjudged"
         if reading.problem or not reading.value or (mark and self._below(reading, mark.value)):
             return "fail"
         return "pass" if mark else "unjudged"
@@ -84,7 +87,7 @@ class Judge:
 
     def _ratio(self, reading: Reading) -> float:
         if reading.problem or not reading.value:
-            return 0
+            return math.inf if reading.unread and not reading.problem else 0
         mark = self.mark(reading)
         return reading.value / mark.value if mark else math.inf
 

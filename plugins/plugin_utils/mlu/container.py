@@ -1,0 +1,125 @@
+"""Paddle in its own image. The container is the user's workplace, so it is replaced only on request."""
+
+from __future__ import annotations
+
+import re
+from glob import escape
+from posixpath import normpath
+from typing import Any
+
+from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact
+from ansible_collections.accelops.cluster.plugins.plugin_utils.containers import engine
+from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
+from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Directory, Wanted, Watch
+
+IMAGE = "ccr-2vdh3abv-pub.cnc.bj.baidubce.com/device/paddle-mlu:3.0.0-ctr2.15.0-ubuntu20-gcc84-py310"
+CNMON, WORK = "/usr/bin/cnmon", "/work"
+SIZE = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,3})?) ?([KMGT])(?:i?B)?", re.IGNORECASE)
+NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_.-]+")
+
+
+def check(settings: dict[str, Any]) -> list[str]:
+    forms = {
+        "container_name": (NAME, "a container's name"),
+        "network": (NAME, "the name of a Docker network"),
+        "image": (engine.IMAGE, "an image's name and tag"),
+        "shm_size": (SIZE, "a size such as 128G"),
+        "work_dir": (re.compile(r"/+[^/\n].*"), "the full path of a folder"),
+    }
+    return [
+        f"mlu_paddle_{name} must be {what}, not {value!r}."
+        for name, (form, what) in forms.items()
+        if ((value := settings[f"mlu_paddle_{name}"]) or name != "image") and not form.fullmatch(value)
+    ]
+
+
+def image(settings: dict[str, Any]) -> str:
+    return str(settings["mlu_paddle_image"] or IMAGE)
+
+
+def inside(settings: dict[str, Any], *argv: str) -> list[str]:
+    """Not in /work, where a folder of the user's named paddle would be imported instead."""
+    return engine.client("exec", "--workdir", "/", settings["mlu_paddle_container_name"], *argv)
+
+
+def watch(settings: dict[str, Any]) -> Watch:
+    own = Watch(
+        stats=["/dev/cambricon*", "/dev/infiniband", escape(normpath(settings["mlu_paddle_work_dir"]))],
+        commands={"paddle container": engine.client("container", "inspect", settings["mlu_paddle_container_name"])},
+    )
+    return own + engine.watch_image(image(settings))
+
+
+def _shared_memory(settings: dict[str, Any]) -> int:
+    size = SIZE.fullmatch(settings["mlu_paddle_shm_size"])
+    assert size
+    return int(float(size[1]) * 1024 ** ("KMGT".index(size[2].upper()) + 1))
+
+
+def _devices(node: Node) -> list[str]:
+    return sorted(path for path in node.state["paths"] if re.fullmatch(r"/dev/(cambricon[^/]*|infiniband)", path))
+
+
+def differences(node: Node, found: dict[str, Any]) -> list[str]:
+    settings, host = node.settings, found["HostConfig"]
+    work = next((normpath(mount["Source"]) for mount in found["Mounts"] if mount["Destination"] == WORK), None)
+    passed = {device["PathOnHost"] for device in host["Devices"] or []}
+    lacking = [path for path in _devices(node) if path.startswith("/dev/cambricon_dev") and path not in passed]
+    network = "bridge" if host["NetworkMode"] == "default" else host["NetworkMode"]
+    loaded = engine.image_id(node, image(settings))
+    same = {
+        "image": found["Image"] == loaded if loaded else found["Config"]["Image"] == image(settings),
+        "work folder": work == normpath(settings["mlu_paddle_work_dir"]),
+        "shared memory": host["ShmSize"] == _shared_memory(settings),
+        "network": network == settings["mlu_paddle_network"],
+        "privileges": host["Privileged"] == settings["mlu_paddle_privileged"],
+        "devices": host["Privileged"] or not lacking,
+    }
+    return [name for name, equal in same.items() if not equal]
+
+
+def add(node: Node, wanted: Wanted, ready: bool) -> None:
+    """Until the driver is `ready` there are no device nodes to pass in."""
+    settings, name = node.settings, node.settings["mlu_paddle_container_name"]
+    found = engine.inspected(node, "paddle container")
+    differing = ", ".join(differences(node, found)) if found else ""
+    if found and not (differing and settings["mlu_paddle_recreate"]):
+        if differing:
+            message = f"The container {name} was kept, though it differs from the variables in: {differing}."
+            fix = f"Save your work outside it (only {WORK} lasts), then run once with mlu_paddle_recreate=true."
+            wanted.findings.append(Finding("mlu_paddle", "warning", message, fix))
+        if ready and not found["State"]["Running"]:
+            engine.add_access(node, wanted)
+            wanted.steps["start"] = f"start the container {name}"
+            wanted.data["name"] = name
+        return
+
+    archive = settings["mlu_paddle_image_archive"]
+    if node.platform["arch"] != "x86_64" and not settings["mlu_paddle_image"]:
+        wanted.problems.append("Paddle's image is for x86-64. Set mlu_paddle_image, or mlu_paddle_method to source.")
+    engine.add_image(node, wanted, image(settings), Artifact(archive, "mlu_paddle_image_archive") if archive else None)
+    work = normpath(settings["mlu_paddle_work_dir"])
+    if not node.file(work):
+        wanted.files.append(Directory(work))
+    elif (node.file(work) or {})["type"] != "directory":
+        wanted.problems.append(f"mlu_paddle_work_dir is {work}, which is not a folder.")
+    if ready:
+        engine.add_access(node, wanted)
+        wanted.steps["create"] = f"{f'replace (for its {differing})' if found else 'create'} the container {name}"
+        wanted.data |= {"name": name, "recreate": bool(found), "container": _options(node, work)}
+
+
+def _options(node: Node, work: str) -> dict[str, Any]:
+    settings, privileged = node.settings, node.settings["mlu_paddle_privileged"]
+    return {
+        "image": image(settings),
+        "mounts": [
+            {"type": "bind", "source": work, "target": WORK},
+            {"type": "bind", "source": CNMON, "target": CNMON, "read_only": True},
+        ],
+        "devices": [] if privileged else [f"{path}:{path}:rwm" for path in _devices(node)],
+        "shm_size": str(_shared_memory(settings)),
+        "network_mode": settings["mlu_paddle_network"],
+        "privileged": privileged,
+    }

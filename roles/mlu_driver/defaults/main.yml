@@ -1,0 +1,3 @@
+---
+# Written from meta/argument_specs.yml by `make docs`.
+mlu_driver_key_enrolled: false

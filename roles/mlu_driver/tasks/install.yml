@@ -1,0 +1,21 @@
+---
+- name: Install the driver, and close what it opens even if its scripts fail
+  block:
+    - name: Install what the build needs, and upload the package
+      ansible.builtin.import_role:
+        name: accelops.cluster.converge
+        tasks_from: stage
+
+    - name: Remove the old driver, now that the new one is on the node
+      ansible.builtin.command:
+        argv: "{{ _accelops_work.data.remove }}"
+      changed_when: true
+      when: "'remove' in _accelops_work.steps"
+
+    - name: Install the package
+      ansible.builtin.import_role:
+        name: accelops.cluster.converge
+        tasks_from: uploaded
+  always:
+    - name: Close what the package leaves open
+      accelops.cluster.mlu_lockdown:
