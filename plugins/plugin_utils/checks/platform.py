@@ -81,6 +81,12 @@ def _could_use_rdma(node: Node) -> bool:
     return bool(parts.rails(node) and parts.working_vendors(node)) and any(card["model"] for card in parts.cards(node))
 
 
+def _needs_smartio(node: Node) -> bool:
+    """Later drivers' releases come without it."""
+    version = parts.report(node, MUSA)["driver_version"] or ""
+    return version.startswith(("1.", "2.")) and node.settings.get("mccl_smartio", True)
+
+
 @check("Adapters can reach device memory (GPUDirect RDMA)", _could_use_rdma)
 def gpudirect_rdma(node: Node, peers: Peers) -> Notes:
     modules = node.platform["modules"]
@@ -89,10 +95,12 @@ def gpudirect_rdma(node: Node, peers: Peers) -> Notes:
         if name is None or modules[name]["loaded"]:
             continue
         message = f"{name} is not loaded, so traffic between nodes is copied through host memory."
-        if vendor is not NVIDIA:
-            installed = modules[name]["on_disk"]
-            fix = f"Run `modprobe {name}`." if installed else f"Install {vendor.name}'s package of that module."
-            yield "warning", message, fix
+        if vendor is MUSA and modules[name]["on_disk"]:
+            yield "warning", message, f"Run `modprobe {name}`, and read `dmesg` if it fails."
+        elif vendor is MUSA and _needs_smartio(node):
+            yield "warning", message, "Run bringup.yml, whose mccl role installs SmartIO."
+        elif vendor is not NVIDIA:  # the vendor does not say that this driver needs the module
+            yield "info", f"{name} is not loaded.", "If collectives across nodes are slow, load or install it."
         elif not modules["nv_peer_mem"]["loaded"]:
             is_open = parts.report(node, vendor).get("open_modules")
             fix = "Use NVIDIA's open modules on kernel 5.12 or newer, or install DOCA-OFED and then the driver again."

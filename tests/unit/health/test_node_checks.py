@@ -190,6 +190,16 @@ def test_moore_threads_needs_its_iommu_and_firmware_settings(cluster):
     assert judge(nodes)["gpu1"][0].fix.startswith("MCCX 2.0")
 
 
+@pytest.mark.parametrize(
+    ("version", "on_disk", "warned"), [("2.7.0", False, True), ("5.2.0", False, False), ("5.2.0", True, True)]
+)
+def test_smartio_is_missed_only_where_it_exists(cluster, version, on_disk, warned):
+    (node,) = cluster(1, iommu_grub_mode="keep")
+    as_musa(node)
+    edit(node, {"musa": {"driver_version": version}, "node.modules.mt_peermem": {"loaded": False, "on_disk": on_disk}})
+    assert faults([node]) == ({"gpu1": {"gpudirect_rdma warning"}} if warned else {})
+
+
 def test_the_link_of_a_card_with_its_own_switch_is_the_one_above(cluster):
     (node,) = cluster(1)
     chain = ["0000:00:09.0", "0000:90:00.0", "0000:91:00.0"]
