@@ -73,7 +73,9 @@ class ActionModule(ActionBase):
             known[DISCOVERED] = chosen
         result: dict[str, Any] = self._execute_module("accelops.cluster.node_facts", args, task_vars=task_vars)
         if result.get("failed") and not chosen:
-            interpreter.judge_own(self._pythons(known.get(DISCOVERED, "") if named.startswith("auto") else named))
+            interpreter.judge_own(
+                self._pythons(known.get(DISCOVERED, "") if named.startswith("auto") else named.split()[-1])
+            )
         elif chosen:
             result.setdefault("ansible_facts", {})[DISCOVERED] = chosen
         return result

@@ -17,6 +17,8 @@ def render(lab, folder):
         "cluster_cache_dir": f"{folder}/cache",
         "cluster_report_note": NOTE,
     }
+    if any("cambricon" in node["vendors"] for node in lab["nodes"].values()):
+        variables["mlu_paddle_method"] = "pip"  # A node cannot run containers.
     lines, groups = ["[compute]"], {}
     for name, node in lab["nodes"].items():
         own = [f"{key}={shlex.quote(repr(value))}" for key, value in node["vars"].items()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 from glob import escape
 from posixpath import normpath
 from typing import Any
@@ -10,11 +11,16 @@ from typing import Any
 from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact
 from ansible_collections.accelops.cluster.plugins.plugin_utils.containers import engine
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.mlu import driver
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
-from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Directory, Wanted, Watch
+from ansible_collections.accelops.cluster.plugins.plugin_utils.units import add_unit
+from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import UNITS, Directory, Wanted, Watch
 
 IMAGE = "ccr-2vdh3abv-pub.cnc.bj.baidubce.com/device/paddle-mlu:3.0.0-ctr2.15.0-ubuntu20-gcc84-py310"
 CNMON, WORK = "/usr/bin/cnmon", "/work"
+DEVICES = ("/dev/cambricon*", "/dev/infiniband/uverbs*", "/dev/infiniband/rdma_cm")
+WAIT = "wait-for-mlus"
+WAIT_UNIT = f"{UNITS}/accelops-{WAIT}.service"
 SIZE = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,3})?) ?([KMGT])(?:i?B)?", re.IGNORECASE)
 NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_.-]+")
 
@@ -45,7 +51,7 @@ def inside(settings: dict[str, Any], *argv: str) -> list[str]:
 
 def watch(settings: dict[str, Any]) -> Watch:
     own = Watch(
-        stats=["/dev/cambricon*", "/dev/infiniband", escape(normpath(settings["mlu_paddle_work_dir"]))],
+        stats=[*DEVICES, escape(normpath(settings["mlu_paddle_work_dir"]))],
         commands={"paddle container": engine.client("container", "inspect", settings["mlu_paddle_container_name"])},
     )
     return own + engine.watch_image(image(settings))
@@ -58,7 +64,8 @@ def _shared_memory(settings: dict[str, Any]) -> int:
 
 
 def _devices(node: Node) -> list[str]:
-    return sorted(path for path in node.state["paths"] if re.fullmatch(r"/dev/(cambricon[^/]*|infiniband)", path))
+    nodes = (path for path, found in node.state["paths"].items() if found["type"] == "other")
+    return sorted(path for path in nodes if any(fnmatchcase(path, pattern) for pattern in DEVICES))
 
 
 def differences(node: Node, found: dict[str, Any]) -> list[str]:
@@ -79,9 +86,19 @@ def differences(node: Node, found: dict[str, Any]) -> list[str]:
     return [name for name, equal in same.items() if not equal]
 
 
+def _add_wait(node: Node, wanted: Wanted, ready: bool) -> None:
+    """Cards take a while to start, and Docker tries only once at boot to start a container that names them."""
+    loop = f"until [ -e {driver.last_device(node)} ]; do sleep 1; done"
+    unit = ["Description=Wait for the MLUs before containers start", f"Before={engine.DOCKER.unit}"]
+    add_unit(wanted, WAIT, unit, ["Type=oneshot", "RemainAfterExit=yes", f"ExecStart=-timeout 120 sh -c '{loop}'"])
+    if not ready:
+        wanted.units.pop()
+
+
 def add(node: Node, wanted: Wanted, ready: bool) -> None:
     """Until the driver is `ready` there are no device nodes to pass in."""
     settings, name = node.settings, node.settings["mlu_paddle_container_name"]
+    _add_wait(node, wanted, ready)
     found = engine.inspected(node, "paddle container")
     differing = ", ".join(differences(node, found)) if found else ""
     if found and not (differing and settings["mlu_paddle_recreate"]):

@@ -24,6 +24,10 @@ def cards(node: Node) -> int:
     return sum(card["driver"] != "vfio-pci" for card in node.accelerators(MLU))
 
 
+def last_device(node: Node) -> str:
+    return f"/dev/cambricon_dev{cards(node) - 1}"
+
+
 def report(node: Node) -> dict[str, Any]:
     """What cnmon says."""
     return node.facts.get(MLU.key) or {"error": "cnmon did not run", "devices": [], "driver_version": None}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from typing import Any
 
@@ -19,6 +20,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Fil
 
 DAEMON = "/etc/docker/daemon.json"
 RESTART_DUE = f"{MARKERS}/restart-docker"  # from a change of its settings until Docker has started with them
+STARTED = "/run/docker.pid"
 DOCKER_REPOSITORY = "https://download.docker.com/linux/rhel"
 PACKAGES = ["docker*", "containerd*", "ca-certificates"]
 
@@ -26,6 +28,7 @@ PACKAGES = ["docker*", "containerd*", "ca-certificates"]
 def watch(settings: dict[str, Any]) -> Watch:
     own = Watch(
         texts=[DAEMON, RESTART_DUE],
+        stats=[STARTED],
         packages=[*PACKAGES, *settings["container_runtime_packages"]],
         processes=["containerd"],
     )
@@ -121,7 +124,9 @@ def _add_settings(node: Node, vendors: list[str], new_toolkit: bool, wanted: Wan
     settings = merged(settings, node.settings["container_runtime_daemon"])
     changes = settings != present or new_toolkit
     if changes:
-        wanted.files.append(File(RESTART_DUE, "Docker's settings have changed\n", shared=True))
+        # Its content differs for each change, so that its time is that of the last.
+        change = hashlib.sha256(json.dumps([present, settings, new_toolkit]).encode()).hexdigest()
+        wanted.files.append(File(RESTART_DUE, f"{change}\n", shared=True))
     if settings != present:
         file = node.file(DAEMON) or {"mode": "0644", "owner": "root"}
         text = json.dumps(settings, indent=2) + "\n"
@@ -129,10 +134,12 @@ def _add_settings(node: Node, vendors: list[str], new_toolkit: bool, wanted: Wan
         wanted.data["earlier"] = node.text(DAEMON) or "{}\n"
 
     running = len((node.output("running containers") or "").split())
-    if changes or (node.file(RESTART_DUE) and not running):
+    marker, started = node.file(RESTART_DUE), node.file(STARTED)
+    stale = marker and not (started and started["mtime"] > marker["mtime"])
+    if changes or (stale and not running):
         wanted.steps["restart"] = "make Docker reload its settings" if running else "restart Docker"
         wanted.data |= {"daemon": DAEMON, "marker": RESTART_DUE}
-    elif node.file(RESTART_DUE):
+    elif stale:
         message = f"Docker has {running} running containers, so it was only reloaded. Some settings need a restart."
         fix = "Stop the containers, then run the playbook again."
         wanted.findings.append(Finding("container_runtime", "warning", message, fix))

@@ -19,6 +19,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Fil
 OPTIONS = "/etc/modprobe.d/cambricon-drv.conf"  # every install overwrites it
 SHIPPED_OPTIONS = "/usr/src/cambricon*/dkms/cambricon-drv.conf"
 KEPT_OPTIONS = "/etc/modprobe.d/cambricon-kept.conf"  # read after the other, so its values stand
+APT_REMOVE = ("apt-get", "remove", "--yes", "--allow-change-held-packages", "--option=DPkg::Lock::Timeout=900")
 LOCK_DOWN = "make cnmon and the package's scripts writable by root alone, and give apt its sandbox back"
 
 
@@ -28,6 +29,8 @@ def check(settings: dict[str, Any]) -> list[str]:
         return [f"mlu_driver_version must be a version such as 5.10.22, not {pin!r}."]
     if settings["mlu_driver_package"] and not file:
         return ["mlu_driver_package must be a deb or rpm under Cambricon's own name, which holds its version."]
+    if settings["mlu_driver_sha256"] and not file:
+        return ["mlu_driver_sha256 needs mlu_driver_package, the file that it is about."]
     if pin and file and not packages.matches(pin, file.version):
         return [f"mlu_driver_version is {pin}, but mlu_driver_package is {file.artifact.name}."]
     return []
@@ -74,8 +77,7 @@ def _add_package(node: Node, cluster: Cluster, wanted: Wanted) -> None:
     # The package's name changes with the release, and neither conflicts with the other.
     if others := [name for name in old if name != file.name]:
         wanted.steps["remove"] = f"remove {' and '.join(others)} first"
-        wanted.data["remove"] = ["dpkg", "--remove", "--force-hold"] if node.is_debian else ["rpm", "--erase"]
-        wanted.data["remove"] += others
+        wanted.data["remove"] = [*(APT_REMOVE if node.is_debian else ("rpm", "--erase")), *others]
     _keep_options(node, wanted)
 
 
@@ -115,7 +117,7 @@ def verify(node: Node, cluster: Cluster) -> Wanted | None:
     wanted, seen = Wanted(), len(report["devices"])
     if driver.needs_loading(node, cluster):
         wanted.steps["load"] = f"load {driver.MODULE}, and wait for the cards"
-        wanted.data = {"module": driver.MODULE, "last_device": f"/dev/cambricon_dev{cards - 1}"}
+        wanted.data = {"module": driver.MODULE, "last_device": driver.last_device(node)}
     fix = "Read `dmesg`, where a card that has started logs `boot ok`. Power-cycle the node, or reseat the card."
     if report["error"]:
         wanted.findings.append(Finding("mlu_driver", "critical", f"cnmon fails: {report['error']}", fix))

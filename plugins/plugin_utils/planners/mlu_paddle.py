@@ -32,8 +32,13 @@ def _in_container(settings: dict[str, Any]) -> bool:
 
 def watch(settings: dict[str, Any]) -> Watch:
     own = container.watch(settings) if _in_container(settings) else venv.watch(settings)
-    # The host's files are watched for every method, so that they go when it changes.
-    return own + proof.watch(settings) + driver.WATCH + Watch(paths=[venv.LAUNCHER, *neuware.WATCH.paths])
+    # Each method's files are watched always, so that they go when the method changes.
+    return (
+        own
+        + proof.watch(settings)
+        + driver.WATCH
+        + Watch(paths=[container.WAIT_UNIT, venv.LAUNCHER, *neuware.WATCH.paths])
+    )
 
 
 def _is_served(node: Node) -> bool:

@@ -2,7 +2,7 @@
 - name: Install Neuware and what Paddle needs of the system
   ansible.builtin.import_role:
     name: accelops.cluster.converge
-    tasks_from: prepare
+    tasks_from: all
 
 - name: Get Paddle's image
   ansible.builtin.include_role:

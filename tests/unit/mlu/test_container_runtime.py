@@ -94,6 +94,8 @@ def test_a_restart_waits_for_the_containers_to_end():
     assert "2 running containers" in wanted.findings[0].message
     factory.answer(node, "running containers", "")
     assert plan(node)[1].changes == ["restart Docker"]
+    factory.put_file(node, "/run/docker.pid", mtime=1)
+    assert plan(node)[1].changes == []
 
 
 @pytest.mark.parametrize("text", ['{"debug": true,}', "[]"])

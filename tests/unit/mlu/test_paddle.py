@@ -26,6 +26,7 @@ def with_container(folder, running=True, **more):
     factory.answer(node, "paddle container", json.dumps([found]))
     factory.answer(node, f"image {container.IMAGE}", '[{"Id": "sha256:1"}]')
     put_proof(node)
+    factory.apply(node, configure(node)[1])
     return node
 
 
@@ -34,7 +35,7 @@ def test_the_container_waits_for_its_device_nodes(tmp_path):
     node = bare(tmp_path)
     assert "docker.io" in plan(node, "container_runtime", "configure")[1].packages
     wanted, work = configure(node)
-    assert list(work.steps) == ["image"]
+    assert (list(work.steps), work.units) == (["image"], [])
     assert [finding.severity for finding in wanted.findings] == ["unknown"]
 
     _, work = configure(with_driver(tmp_path))
@@ -79,7 +80,7 @@ def test_a_stopped_container_is_started_as_it_is(tmp_path):
 def test_an_existing_work_folder_keeps_its_owner_and_mode(tmp_path):
     node = with_driver(tmp_path, mlu_paddle_work_dir="/home/li")
     factory.put_file(node, "/home/li", mode="0700", owner="li", kind="directory")
-    assert configure(node)[1].entries == []
+    assert not [entry for entry in configure(node)[1].entries if entry["path"].startswith("/home")]
 
 
 def test_every_missing_part_of_neuware_is_named(tmp_path):
