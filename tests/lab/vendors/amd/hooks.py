@@ -20,6 +20,8 @@ def boot(node):
     folder = Path("/lib/modules", node.kernel)
     if not (folder / INBOX).exists():
         write(folder, {INBOX: json.dumps({"pci": ["1002:"], "device_node": str(KFD)})})
+        # The Open MPI that poses as release 5 must not try the transports that this release dropped.
+        write("/etc/openmpi", {"openmpi-mca-params.conf": "btl = ^openib,uct,ofi\nmtl = ^ofi,psm,psm2"})
         modules.depmod(node.kernel)
         modules.try_load(node, {"amdgpu"} - modules.blacklist(node))
 
