@@ -8,6 +8,7 @@ ansible:
 
 scenario:
   name: vm-kernel
+  test_sequence: [create, converge, idempotence, verify, destroy]
 
 verifier:
   options:

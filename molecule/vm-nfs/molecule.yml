@@ -1,0 +1,16 @@
+---
+ansible:
+  env:
+    VM_OPTIONS: --count=2 --group=nfs_server
+  playbooks:
+    create: ../_shared/vm-create.yml
+    destroy: ../_shared/vm-destroy.yml
+
+scenario:
+  name: vm-nfs
+  test_sequence: [create, converge, idempotence, verify, destroy]
+
+verifier:
+  options:
+    p: tests.vm.testing
+    x: true  # Each test starts where the one before it ended, since boots are slow.
