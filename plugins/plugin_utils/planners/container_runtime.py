@@ -22,12 +22,13 @@ DAEMON = "/etc/docker/daemon.json"
 RESTART_DUE = f"{MARKERS}/restart-docker"  # from a change of its settings until Docker has started with them
 STARTED = "/run/docker.pid"
 DOCKER_REPOSITORY = "https://download.docker.com/linux/rhel"
-PACKAGES = ["docker*", "containerd*", "ca-certificates"]
+PACKAGES = ["docker*", "containerd*", "ca-certificates", "apparmor"]
+APPARMOR = "/sys/module/apparmor/parameters/enabled"
 
 
 def watch(settings: dict[str, Any]) -> Watch:
     own = Watch(
-        texts=[DAEMON, RESTART_DUE],
+        texts=[DAEMON, RESTART_DUE, APPARMOR],
         stats=[STARTED],
         packages=[*PACKAGES, *settings["container_runtime_packages"]],
         processes=["containerd"],
@@ -43,6 +44,9 @@ def configure(node: Node, cluster: Cluster) -> Wanted | None:
     vendors = sorted(needs & set(toolkits.RUNTIMES))
     if not found:
         _add_docker(node, wanted)
+    # Debian's Docker only recommends it, yet starts no container without it where the kernel has AppArmor on.
+    if node.is_debian and found is not engine.PODMAN and (node.text(APPARMOR) or "").startswith("Y"):
+        wanted.packages.append(Package("apparmor"))
     unit = (found or engine.DOCKER).unit
     # An engine that runs keeps its way of starting, which may be a snap's or a socket's.
     if found is engine.PODMAN or not engine.answers(node):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.planners.container_runtime import (
+    APPARMOR,
     DAEMON,
     RESTART_DUE,
     merged,
@@ -55,6 +56,12 @@ def test_a_bare_node_gets_its_systems_docker(system, packages):
 def test_an_engine_is_kept():
     assert plan(make("dockerd"))[1].changes == []
     assert plan(make("podman"))[1].changes == ["enable and start podman.socket"]
+
+
+def test_a_kernel_with_apparmor_gets_its_tools():
+    node = make("dockerd")
+    factory.put_file(node, APPARMOR, "Y\n")
+    assert plan(node)[1].packages == ["apparmor"]
 
 
 def test_the_containerd_of_kubernetes_is_not_replaced():
