@@ -54,9 +54,15 @@ class ActionModule(ActionBase):
             for node in load_nodes(store, planned=False)
             if node.facts.get("state") and (node.name in batch or (node.name in rebooted and node.status != "ok"))
         ]
+        # Work that waited for a job stays undone when the job ends in mid-run, since its phase is over.
+        skipped = store.all("skipped")
+        for node in nodes:
+            node.platform["busy"] = node.busy or skipped.get(node.name, [])
         cluster = Cluster(nodes, load_members(store), self._task.check_mode, store.get("run", "failed_downloads", {}))
         for name, plan in make_plans(cluster, after, rebooted, set(store.all("waiting"))).items():
             store.put("plan", name, plan)
             store.drop("waiting", name)
+            if plan["status"] == "skipped":
+                store.put("skipped", name, cluster.by_name[name].busy)
         store.put("run", "failed_downloads", cluster.failed_downloads)
         store.put("run", "planned", after)

@@ -55,7 +55,7 @@ class ActionModule(ActionBase):
         address = str(self._plain(task_vars.get("ansible_host", name)))
         node = Node(name, address, [group for group in GROUPS if group in task_vars["group_names"]], roles, settings)
         settings |= {"groups": node.groups, "has_nfs_server": bool(task_vars["groups"].get("nfs_server"))}
-        for kind in ("outcome", "plan", "reboot", "waited", "health"):
+        for kind in ("outcome", "plan", "reboot", "waited", "skipped", "health"):
             store.drop(kind, name)
         store.put("survey", name, _stored(node))
         return node, problems or catalog.check(roles, settings)

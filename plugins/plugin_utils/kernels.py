@@ -8,7 +8,8 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Pac
 WATCH = Watch(
     paths=["/lib/modules/*/build"],
     stats=["/boot/initrd.img-*", "/boot/initramfs-*.img"],
-    packages=["dkms", "linux-headers-*", "kernel-devel"],
+    texts=["/etc/yum.repos.d/*.repo"],
+    packages=["dkms", "linux-headers-*", "kernel-devel*"],
 )
 
 
@@ -40,7 +41,21 @@ def build_packages(node: Node, only: str | None = None) -> list[Package]:
     if node.is_debian:
         return [Package("dkms"), *(Package(f"linux-headers-{kernel}") for kernel in lacking)]
     suffix = f".{node.platform['arch']}"
-    return [Package("dkms"), *(Package("kernel-devel", kernel.removesuffix(suffix)) for kernel in lacking)]
+    packages = [Package("dkms"), *(Package("kernel-devel", kernel.removesuffix(suffix)) for kernel in lacking)]
+    if ".el9" in kernels(node)[-1] and not node.package("dkms") and not node.package("kernel-devel-matched"):
+        # EPEL's dkms requires it. Left to choose, dnf takes the newest, and with it half of a new default kernel.
+        packages.append(Package("kernel-devel-matched", kernels(node)[-1].removesuffix(suffix)))
+    return packages
+
+
+def dkms_problems(node: Node) -> list[str]:
+    """To be asked when dkms is about to be installed."""
+    has_epel = any(
+        "epel" in (text or "").lower() for path, text in node.state["texts"].items() if path.endswith(".repo")
+    )
+    if ".el" not in node.platform["kernel"] or has_epel:
+        return []
+    return ["Its driver needs dkms, which comes from EPEL. Enable EPEL and CRB, or install dkms from your own mirror."]
 
 
 def secure_boot_problems(node: Node, driver: str, variable: str) -> list[str]:

@@ -56,6 +56,8 @@ def make_plans(
     }
     relapsed = [name for name, found in drafts.items() if name in rebooted and found.relapsed]
     reboots = schedule(cluster.nodes, needs, rebooted, relapsed)
+    if "verify" in done:
+        reboots.withheld |= dict.fromkeys(reboots.now + reboots.later, "this run's reboots were over by then")
     builders: dict[Path, str] = {}
     for node in nodes:
         plan = plans[node.name]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from ansible_collections.accelops.cluster.plugins.plugin_utils.catalog import ORDER, PHASES, hook
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
+from ansible_collections.accelops.cluster.plugins.plugin_utils.kernels import dkms_problems
 from ansible_collections.accelops.cluster.plugins.plugin_utils.ledger import MARKERS, reboot_marker
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 from ansible_collections.accelops.cluster.plugins.plugin_utils.reboots import Need
@@ -85,6 +86,8 @@ def _platform_problems(node: Node, due: list[Difference]) -> list[str]:
         problems.append("The login is not root. Set `become: true`, and give it sudo.")
     if system["family"] is None and any(difference.work.packages for difference in due):
         problems.append(f"{system['id']} {system['version']} uses neither apt nor dnf, so nothing can be installed.")
+    if any("dkms" in difference.work.packages for difference in due):
+        problems += dkms_problems(node)
     space = node.state["space"]
     needed: Counter[str] = Counter()
     for difference in (difference for difference in due if difference.installs):

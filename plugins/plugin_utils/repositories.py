@@ -16,11 +16,11 @@ WATCH = Watch(texts=SOURCES, paths=["/etc/apt/keyrings/accelops-*", "/etc/pki/rp
 def repository(
     node: Node, name: str, address: str, key: Artifact, suite: str = "/", components: str = "", key_name: str = ""
 ) -> list[File]:
-    """No files where the node has this repository already: apt refuses one source with two keys."""
+    """No files where apt has this repository already: it refuses one source with two keys."""
     address = mirrored(node.settings, address).rstrip("/")
     if not re.fullmatch(r"(https?|file)://\S+", address):
         raise Refusal(f"{key.variable} must be a web address, not {address!r}.")
-    if _has_source(node, address):
+    if node.is_debian and _has_source(node, address):
         return []
     if not node.is_debian:
         key_path = f"/etc/pki/rpm-gpg/accelops-{key_name or name}"
@@ -44,5 +44,5 @@ def _has_source(node: Node, address: str) -> bool:
     return any(
         mention.search(text or "")
         for path, text in node.state["texts"].items()
-        if path.endswith((".list", ".sources", ".repo")) and "/accelops-" not in path
+        if path.endswith((".list", ".sources")) and "/accelops-" not in path
     )

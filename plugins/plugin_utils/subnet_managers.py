@@ -50,7 +50,7 @@ def assign(cluster: Cluster) -> Assignment:
         has_ours = any(guid in result.managers[node.name] for node, guid in ports)
         if not named and (name in managed or has_ours):
             continue
-        if unseen or not cluster.everyone:
+        if (unseen and (not named or name in managed)) or not cluster.everyone:
             if name not in managed:
                 reason = f"{unseen[0]}, which is outside this run, might run one" if unseen else "[compute] is empty"
                 result.remarks |= {node.name: f"No subnet manager was started, since {reason}." for node, _ in ports}

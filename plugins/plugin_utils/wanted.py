@@ -116,6 +116,7 @@ class Wanted:
     """One role's wishes for one node in one phase. Only what differs from the survey becomes work."""
 
     files: list[File | Link | Directory | Block] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)  # paths of ours to remove that are not among the role's files
     packages: list[Package] = field(default_factory=list)
     alternatives: dict[str, str] = field(default_factory=dict)  # Debian defaults that installing must not move
     trees: list[Tree] = field(default_factory=list)

@@ -78,7 +78,7 @@ def compare(node: Node, role: str, phase: str, wanted: Wanted, library: Library)
 
     own = {item.path for item in wanted.files if isinstance(item, Link) or (isinstance(item, File) and not item.shared)}
     ledger = Ledger.of(node, role, phase)
-    for path in sorted(ledger.files - own):
+    for path in sorted(ledger.files - own) + wanted.absent:
         if node.file(path):
             work.entries.append({"path": path, "state": "absent"})
             work.changes.append(f"remove {path}")

@@ -11,6 +11,7 @@ import pwd
 import re
 import stat
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
@@ -127,15 +128,19 @@ def _packages(patterns: list[str]) -> dict[str, dict[str, Any]]:
 def _units(names: list[str]) -> dict[str, dict[str, Any]]:
     if not names:
         return {}
-    shown = run(["systemctl", "show", "--property=LoadState,UnitFileState,ActiveState,NeedDaemonReload", "--", *names])
+    properties = "LoadState,UnitFileState,ActiveState,NeedDaemonReload,InactiveExitTimestampMonotonic"
+    shown = run(["systemctl", "show", f"--property={properties}", "--", *names])
     units = {}
     for name, block in zip(names, shown.stdout.split("\n\n")):
         found = dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
         if found.get("LoadState") == "loaded":
+            started = time.time() - time.monotonic() + int(found.get("InactiveExitTimestampMonotonic") or 0) / 1e6
+            written = (describe(f"{UNITS}/{name}", summed=False) or {}).get("mtime", 0)
             units[name] = {
                 "enabled": found.get("UnitFileState") in ("enabled", "static", "alias", "generated"),
                 "active": found.get("ActiveState") == "active",
-                "outdated": found.get("NeedDaemonReload") == "yes",
+                # From systemd 255 on, enabling any unit raises that flag on all of them.
+                "outdated": found.get("NeedDaemonReload") == "yes" and written > started,
             }
     return units
 

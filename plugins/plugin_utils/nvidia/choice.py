@@ -75,8 +75,13 @@ def present_driver(node: Node) -> str | None:
 
 def driver(node: Node) -> Driver:
     asked, present = node.settings["nvidia_driver_version"], present_driver(node)
-    ours = MODULE_OPTIONS in Ledger.of(node, "nvidia_driver", "install").files
+    ledger = Ledger.of(node, "nvidia_driver", "install")
     noted = re.search(r"^# Driver (\d[\d.]+)$", node.text(MODULE_OPTIONS) or "", re.MULTILINE)
+    # Our files may be left from a pin that apt refused, so a driver that is present must be shown to be ours.
+    added = [node.package(name) or "" for name in ledger.packages if not name.startswith("nvidia-fabric")]
+    ours = MODULE_OPTIONS in ledger.files and (
+        not present or bool(noted and noted[1] == present) or any(one.startswith(f"{present}-") for one in added)
+    )
     current = present or (noted[1] if noted else None)
     open_modules = _open_modules(node)
     if current and (not asked or asked in (current, current.partition(".")[0])):

@@ -66,6 +66,8 @@ def install(node: Node, cluster: Cluster) -> Wanted | None:
 def _doca(node: Node, version: str) -> Wanted:
     system = node.platform["os"]
     name = f"{system['id']}{system['version']}" if node.is_debian else f"rhel{system['version'].partition('.')[0]}"
+    if not node.is_debian and version.startswith("2."):
+        name = f"rhel{system['version']}"
     arch = "arm64-sbsa" if node.platform["arch"] == "aarch64" else node.platform["arch"]
     address = node.settings["ib_driver_doca_repository"] or f"{DOCA}/{version}/{name}/{arch}"
     key = node.settings["ib_driver_doca_key"] or f"{mirrored(node.settings, address).rstrip('/')}/GPG-KEY-Mellanox.pub"

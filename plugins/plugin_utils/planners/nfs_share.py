@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.plugin_utils import ipoib, members
@@ -92,14 +93,17 @@ def configure(node: Node, cluster: Cluster) -> Wanted | None:
     mounted, listed = _entry(node.text(MOUNTS), path), _entry(node.text(FSTAB), path)
     if not mounted and node.output("share"):
         wanted.problems.append(f"{path} holds files that the share would hide. Move them, or change nfs_share_path.")
-    if not server:
+    address = None
+    with suppress(Refusal):  # which is the server's own problem
+        address = server and members.address(server, cluster)
+    if not server or not address:
         if not mounted:
-            message = f"{path} was not mounted, since its server {name} is outside this run."
+            message = f"{path} was not mounted, since its server {name} has failed or is outside this run."
             wanted.findings.append(Finding("nfs_share", "unknown", message, f"Run the playbook with {name} too."))
         return wanted
 
     exported = _path(server.settings)
-    source, options = f"{members.address(server, cluster)}:{exported}", node.settings["nfs_share_mount_options"]
+    source, options = f"{address}:{exported}", node.settings["nfs_share_mount_options"]
     aliases = {f"{host}:{exported}" for host in (server.name, server.platform["hostname"])} | {source}
     if other := next((entry[0] for entry in (mounted, listed) if entry and entry[0] not in aliases), None):
         wanted.problems.append(f"{path} is already the place of {other}. Free it, or change nfs_share_path.")

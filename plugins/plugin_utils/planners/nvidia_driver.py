@@ -47,7 +47,14 @@ def watch(settings: dict[str, Any]) -> Watch:
     own = Watch(
         paths=[PIN, f"{UNITS}/accelops-nvidia-*"],
         stats=[RUNFILE_INSTALL, OFED_SOURCES],
-        packages=["*nvidia*", "cuda-drivers*", "libcuda1", "nvlsm", "infiniband-diags", *settings["nvidia_driver_packages"]],
+        packages=[
+            "*nvidia*",
+            "cuda-drivers*",
+            "libcuda1",
+            "nvlsm",
+            "infiniband-diags",
+            *settings["nvidia_driver_packages"],
+        ],
         units=[FABRIC_MANAGER],
     )
     return own + choice.WATCH + kernels.WATCH + repositories.WATCH
@@ -57,14 +64,27 @@ def install(node: Node, cluster: Cluster) -> Wanted | None:
     if not choice.gpus(node):
         return None
     driver = choice.driver(node)
-    wanted = Wanted(disruptive=True, packages=_fabric_manager(node, driver))
+    wanted = Wanted(packages=_fabric_manager(node, driver))
+    # Holds and pins harm no job, and must not wait while cuda_nccl adds the repository.
+    wanted.disruptive = driver.ours or any(not has_package(node, package) for package in wanted.packages)
     if driver.ours:
         _add_driver(node, driver, wanted)
-    if driver.ours or any(not has_package(node, package) for package in wanted.packages):
+    if wanted.disruptive:
         wanted.files += repository.files(node)
     if not driver.ours and node.is_debian and node.settings["nvidia_driver_hold_existing"]:
         wanted.packages += _kept_packages(node, driver)
+    if not driver.ours and _is_precompiled(node):
+        pin = "Package: *nvidia* cuda-drivers*\nPin: release l=NVIDIA CUDA\nPin-Priority: 50\n"
+        wanted.files.append(File(PIN, BANNER + pin))
+    marker = node.text(reboot_marker("nvidia_driver"))
+    if marker and not wanted.driver and driver.version not in marker:  # left from a pin that apt refused
+        wanted.absent.append(reboot_marker("nvidia_driver"))
     return wanted
+
+
+def _is_precompiled(node: Node) -> bool:
+    """Ubuntu's own modules come with each kernel, for the newest driver. A hold would leave a new kernel without."""
+    return any(name.startswith("linux-modules-nvidia-") for name in node.state["packages"])
 
 
 def _add_driver(node: Node, driver: Driver, wanted: Wanted) -> None:
@@ -131,12 +151,12 @@ def _fabric_manager(node: Node, driver: Driver) -> list[Package]:
     if not driver.ours and name not in Ledger.of(node, "nvidia_driver", "install").packages and (fits or unpackaged):
         return []
     helpers = [Package("nvlsm"), Package("infiniband-diags")] if _has_nvlink5(node) else []
-    return [Package(name, f"{driver.version}-*", hold=True), *helpers]
+    return [Package(name, f"{driver.version}-*", hold=driver.ours or not _is_precompiled(node)), *helpers]
 
 
 def _kept_packages(node: Node, driver: Driver) -> list[Package]:
     """Held, or the next upgrade would take them from NVIDIA's repository, and away from Fabric Manager's version."""
-    packages = node.state["packages"].items()
+    packages = () if _is_precompiled(node) else node.state["packages"].items()
     return [Package(name, hold=True) for name, found in packages if found["version"].startswith(f"{driver.version}-")]
 
 

@@ -63,6 +63,12 @@ def test_a_named_manager_takes_over_from_no_one(master, expected):
     assert managers(*nodes) == expected
 
 
+def test_a_lost_named_manager_does_not_leave_the_fabric_down():
+    cluster = factory.cluster(cabled(1, groups=NAMED), unseen=["gpu2"])
+    cluster.members["subnet_managers"].append("gpu2")
+    assert assign(cluster).managers == {"gpu1": {guid(1): 1}}
+
+
 def test_debians_own_unit_is_masked_before_the_package_comes():
     node = cabled(1)
     _, work = factory.plan(factory.cluster(node), node, "ib_opensm", "configure")

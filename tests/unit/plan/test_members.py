@@ -93,3 +93,9 @@ def test_files_in_the_mount_point_are_never_hidden():
     assert (
         "would hide" in factory.plan(factory.cluster(server, client), client, "nfs_share", "configure")[0].problems[0]
     )
+
+
+def test_a_server_without_an_address_does_not_stop_its_clients():
+    server, client = member("gpu1", groups=("nfs_server",), cluster_network="192.168.0.0/24"), member("gpu2")
+    wanted, _ = factory.plan(factory.cluster(server, client), client, "nfs_share", "configure")
+    assert (wanted.problems, [finding.severity for finding in wanted.findings]) == ([], ["unknown"])

@@ -77,6 +77,37 @@ def test_a_pin_replaces_a_driver_and_earns_a_reboot():
     assert "/run/accelops/reboot-nvidia_driver" in [file["dest"] for file in planned(node)[1].files]
 
 
+def test_a_pin_that_apt_refused_does_not_take_over_the_sites_driver():
+    node = gpu(nvidia_driver_version="550.90.70")
+    factory.put_driver(node, "nvidia", "535.183.01")
+    work = planned(node)[1]
+    work.packages = work.holds = []
+    factory.apply(node, work)
+    node.settings["nvidia_driver_version"] = None
+    _, work = planned(node)
+    assert work.packages == []
+    assert {"path": "/run/accelops/reboot-nvidia_driver", "state": "absent"} in work.entries
+
+
+def test_ubuntus_precompiled_driver_is_left_to_follow_its_kernel():
+    node = gpu(system="ubuntu2204", platform=SWITCHED)
+    factory.put_driver(node, "nvidia", "550.90.07")
+    factory.put_package(node, "nvidia-kernel-common-550", "550.90.07-0ubuntu1")
+    factory.put_package(node, "linux-modules-nvidia-550-generic", "5.15.0-119.129")
+    _, work = planned(node)
+    assert work.holds == []
+    assert any("Pin-Priority: 50" in file["content"] for file in work.files)
+
+
+def test_on_el_dkms_needs_epel_and_brings_no_other_kernel():
+    kernel = "5.14.0-427.13.1.el9_4.x86_64"
+    node = gpu(system="rocky9", platform={"kernel": kernel, "boot": {"next_kernel": kernel}})
+    assert "Enable EPEL" in problems(node)
+    factory.put_file(node, "/etc/yum.repos.d/extra.repo", "[epel]\n")
+    assert problems(node) == ""
+    assert "kernel-devel-matched-5.14.0-427.13.1.el9_4" in planned(node)[1].packages
+
+
 def test_a_driver_that_did_not_build_stops_the_node_before_its_reboot():
     node = gpu()
     factory.apply(node, planned(node)[1])

@@ -89,8 +89,9 @@ def test_other_reasons_wait_for_when_idle(policy, goes):
     assert make_plans(factory.cluster(node), "survey", {}, set())["gpu1"]["reboot"]["now"] is goes
 
 
-def test_a_withheld_driver_reboot_leaves_the_node_incomplete():
-    node = due("gpu1", cluster_reboot="never")
+@pytest.mark.parametrize("policy", ["never", "new_drivers"])
+def test_a_driver_reboot_that_did_not_happen_leaves_the_node_incomplete(policy):
+    node = due("gpu1", cluster_reboot=policy)
     factory.put_file(node, "/run/accelops/reboot-nvidia_driver", "NVIDIA driver was installed\n")
     plan = make_plans(factory.cluster(node, check_mode=False), "configure", {}, set())["gpu1"]
     assert (plan["status"], [finding["severity"] for finding in plan["findings"]]) == ("held", ["unknown"])
