@@ -146,7 +146,8 @@ def _relapse(standing: Standing) -> Finding:
 
 def _proof(node: Node, wanted: Wish) -> list[Finding]:
     findings, iommu, need = [], node.platform["iommu"], wanted.need
-    if need.mode and iommu["mode"] not in need.accepted:
+    weighed_by_health = iommu["firmware_table"] is False and "health" in node.roles
+    if need.mode and iommu["mode"] not in need.accepted and not weighed_by_health:
         message = f"{need.reason} asks for the IOMMU mode {need.mode}, and sysfs shows {iommu['mode'] or 'no mode'}."
         fix = FIRMWARE if iommu["firmware_table"] is False else "Read `dmesg | grep -iE 'DMAR|AMD-Vi|iommu'`"
         findings.append(Finding("iommu", "critical" if iommu["mode"] else "unknown", message, f"{fix}."))

@@ -159,6 +159,17 @@ def test_try_wait_reboot_keep_and_mend(run):
     assert (finding["severity"], "sysfs shows translated" in finding["message"]) == ("critical", True)
 
 
+def test_an_iommu_that_the_firmware_hides_is_reported_once(run):
+    run.step()
+    run.machine.reboot()
+    run.step()
+    node = run.node("MI210", "off")
+    node.platform["iommu"]["firmware_table"] = False
+    assert "BIOS" in run.plan("configure", node)["findings"][0]["fix"]
+    node.roles.append("health")
+    assert run.plan("configure", node)["findings"] == []
+
+
 def test_a_lost_record_is_written_again(run):
     run.step()
     run.machine.reboot()
