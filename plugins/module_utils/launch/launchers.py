@@ -87,7 +87,7 @@ class Slurm:
             raise Ended("deadline")
         if state not in ACTIVE:
             raise Ended("interrupted", detail=f"Slurm ended it as {state}")
-        return self.fields["Reason"] if state in QUEUED else None
+        return self.fields["Reason"] if state in QUEUED or self.fields["Reason"] == "Prolog" else None
 
     def finish(self, status: dict[str, Any]) -> dict[str, Any]:
         if self.fields["JobState"] in ACTIVE:

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Any
 
-from ansible_collections.accelops.cluster.plugins.module_utils.probe.run import run, which
+from ansible_collections.accelops.cluster.plugins.module_utils.probe.run import run
 from ansible_collections.accelops.cluster.plugins.module_utils.probe.tree import Tree
 from ansible_collections.accelops.cluster.plugins.module_utils.vendors import Vendor
 
@@ -79,7 +79,7 @@ def _slurm(proc: Tree, running: dict[str, str], timeout: float) -> list[str]:
     jobs = {job for line in command_lines("slurmstepd") for job in re.findall(r"\[([0-9]+)[.\]]", line)}
     daemons = command_lines("slurmd")
     # An allocation has no process here between its steps, so only the controller knows of it.
-    if not jobs and daemons and which("squeue"):
+    if not jobs and daemons:
         named = re.search(r"\0-N\0?([^\0]+)", daemons[0])
         result = run(["squeue", "-a", "-h", "-o", "%A", "-w", named.group(1) if named else "localhost"], timeout)
         if result.error:

@@ -26,6 +26,10 @@ FOLDERS = (
     "/opt/rocm/bin",
     "/usr/local/musa/bin",
     "/usr/local/neuware/bin",
+    "/opt/slurm/bin",
+    "/opt/slurm/sbin",
+    "/cm/shared/apps/slurm/current/bin",
+    "/cm/shared/apps/slurm/current/sbin",
 )
 
 

@@ -9,7 +9,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.group 
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.jobs import Run
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.search import State
 from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.verdicts import Judge, Reading, Sample
-from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding, Severity
 
 if TYPE_CHECKING:
     from ansible_collections.accelops.cluster.plugins.plugin_utils.benchmarks.trials import Trial
@@ -48,12 +48,13 @@ def finding(group: Group, trial: Trial, judge: Judge, name: str, sample: Sample,
 
 
 def unrepeated(trial: Trial, judge: Judge, sample: Sample) -> Finding:
-    """A pair failed, and both its nodes passed afterwards. That forgives anything but wrong data."""
+    """A pair failed, and both its nodes passed afterwards. That forgives a low figure, and nothing else."""
     failed = _failed(judge, sample)
     message = f"{trial.title} between {' and '.join(sample.nodes)} failed once: {_evidence(trial, judge, failed)}"
     if any(reading.wrong for reading in failed):
         return Finding(trial.suite, "critical", message, trial.fix)
-    return Finding(trial.suite, "warning", f"{message} Both passed other runs.", "Run it again on a quiet fabric.")
+    severity: Severity = "unknown" if any(reading.problem for reading in failed) else "warning"
+    return Finding(trial.suite, severity, f"{message} Both passed other runs.", "Run it again on a quiet fabric.")
 
 
 def shared(trial: Trial, judge: Judge, sample: Sample) -> Finding:

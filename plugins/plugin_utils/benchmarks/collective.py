@@ -56,6 +56,8 @@ def run(group: Group) -> Steps[None]:
         return
     if vendor.key not in LIBRARIES:
         raise Refusal(f"No collective test is known for {vendor.name} accelerators. Skip the tag collective for them.")
+    if any(device.get("mig_mode") for node in group.nodes for device in node.facts[vendor.key]["devices"]):
+        raise Refusal("It needs whole GPUs, and MIG is on. Turn it off, or skip the tag collective.")
     for operation in dict.fromkeys(group.settings["benchmark_collectives"]):
         yield from Collective(group, vendor, LIBRARIES[vendor.key], operation).run()
     if vendor is AMD and devices(group.first) > 1:
@@ -74,8 +76,7 @@ class Collective:
         self.program = self.library.program.format(operation=self.operation)
         self.devices = devices(self.group.first)
         rates = rails.nominal_rates(self.group.members)
-        # A slower adapter, such as one for storage, would hold every ring back.
-        self.places = [place for place, rate in enumerate(rates) if rate == max(rates)]
+        self.places = rails.for_collectives(self.group.members, self.devices)
         self.links_gbs = sum(rates[place] for place in self.places) / 8
 
     def run(self) -> Steps[None]:

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from ansible_collections.accelops.cluster.plugins.module_utils.vendors import VENDORS
-from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding, Severity
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 
 NO_ACCELERATOR = "none"
@@ -22,7 +22,15 @@ FIELDS = (
     "cluster_all_reduce_gbs",
     "osu_gbs",
     "hpl_gflops",
+    "cluster_hpl_gflops",
 )
+# The figures that every node of a model must show, with the suite and the scope that measure each.
+MEASURED_BY = {
+    "fabric_gbps": ("fabric", "pair"),
+    "all_reduce_gbs": ("collective", "node"),
+    "pair_all_reduce_gbs": ("collective", "pair"),
+    "hpl_gflops": ("hpl", "node"),
+}
 
 
 def _key(model: str) -> str:
@@ -58,6 +66,17 @@ def of(node: Node) -> dict[str, float]:
     model = node.models(node.vendor)[0].name if node.vendor else NO_ACCELERATOR
     entries = {_key(name): entry for name, entry in node.settings["cluster_expected"].items()}
     return {name: float(value) for name, value in entries.get(_key(model), {}).items()}
+
+
+def unmeasured(node: Node, suites: list[str], measured: set[tuple[str, str, str]]) -> list[Finding]:
+    """`measured` holds the suite, scope and node of every result. A figure that nothing measured is not met."""
+    severity: Severity = "unknown" if node.settings["cluster_acceptance"] else "warning"
+    fix = "Read its other findings for the reason, or take that figure out of cluster_expected."
+    return [
+        Finding("expected", severity, f"Your figure {name} was not measured on it.", fix)
+        for name, (suite, scope) in MEASURED_BY.items()
+        if of(node).get(name) and suite in suites and (suite, scope, node.name) not in measured
+    ]
 
 
 def shortfalls(node: Node, rates: list[float]) -> list[Finding]:

@@ -24,30 +24,36 @@ SILENCE = 30
 FIX = "Reseat or replace that adapter's cable, and check the adapter's slot and its switch port."
 
 # Rails take turns, since neighbouring adapters often share one PCIe link to the host's memory.
-SCRIPT = r"""# Runs ib_write_bw, with the given arguments, on each of $RAILS. The node without a $SERVER is the server.
+SCRIPT = r"""# Runs ib_write_bw, with the given arguments, both ways on each of $RAILS. The server has no $SERVER.
 bandwidth() {
     local adapter=${1%:*} port=${1##*:} cpus near=()
     shift
     cpus=$(cat "/sys/class/infiniband/$adapter/device/local_cpulist" 2>/dev/null)
     taskset -c "$cpus" true 2>/dev/null && near=(taskset -c "$cpus")
-    "${near[@]}" ib_write_bw -d "$adapter" -i "$port" -p $((18515 + place)) "$@" 2>&1
+    "${near[@]}" ib_write_bw -d "$adapter" -i "$port" -p $((18515 + 2 * place + (${#way} > 0))) "$@" 2>&1
+}
+
+send() {
+    for _ in {1..20}; do
+        said=$(bandwidth "$rail" "$@" "$SERVER")
+        code=$?
+        [[ $said == *"Couldn't connect"* ]] || break
+        sleep 0.5
+    done
+    echo "$said"
+    ((code == 0)) || failed=1
 }
 
 place=0 failed=0
 for rail in $RAILS; do
-    if [ -z "$SERVER" ]; then
-        { said=$(bandwidth "$rail" "$@") || sed "s/^/server $rail: /" <<<"$said"; } &
-    else
-        echo "== rail $place: $rail"
-        for _ in {1..20}; do
-            said=$(bandwidth "$rail" "$@" "$SERVER")
-            code=$?
-            [[ $said == *"Couldn't connect"* ]] || break
-            sleep 0.5
-        done
-        echo "$said"
-        ((code == 0)) || failed=1
-    fi
+    for way in "" --reversed; do
+        if [ -z "$SERVER" ]; then
+            { said=$(bandwidth "$rail" "$@" $way) || sed "s/^/server $rail: /" <<<"$said"; } &
+        else
+            echo "${way:-== rail $place: $rail}"
+            send "$@" $way
+        fi
+    done
     place=$((place + 1))
 done
 wait
@@ -83,7 +89,7 @@ def run(group: Group) -> Steps[None]:
 
 def _job(group: Group, rates: list[float], nodes: list[Node]) -> Job:
     client, server = nodes
-    iterations = max(1000, round(max(rates) * 1e9 / 8 / MESSAGE))  # about a second a rail
+    iterations = max(1000, round(max(rates) * 1e9 / 8 / MESSAGE))  # about a second each way
     arguments = ("-s", str(MESSAGE), "-n", str(iterations), "-F", "--report_gbits")
     return Job(
         nodes=(client.name, server.name),
@@ -110,7 +116,8 @@ def _read(group: Group, rates: list[float], run: Run) -> list[Reading]:
     ends = {name: rails.of(group.by_name[name]) for name in run.job.nodes}
     readings = []
     for place, (rate, section) in enumerate(zip(rates, sections, strict=False)):
-        found = ib_write_bw.parse(section)
+        there, _, back = section.partition("\n--reversed\n")
+        found = min(map(ib_write_bw.parse, (there, back)), key=lambda way: 0 if way.error else way.bandwidth_gbps or 0)
         readings.append(
             Reading(
                 value=None if found.error else found.bandwidth_gbps,
@@ -130,4 +137,4 @@ def floor(group: Group, rate: float, fastest: float) -> Floor | None:
     if rate in PUBLISHED_GBPS:
         return Floor(PUBLISHED_GBPS[rate], f"the published pass mark for a {rate:g} Gb/s link")
     share = 0.8 if rate > 40 else 0.6  # up to QDR, a fifth of the line rate is coding
-    return Floor(share * rate, f"{share:.0%} of the {rate:g} Gb/s line rate") if rate else None
+    return Floor(share * rate, f"{share:.0%} of the {rate:g} Gb/s that link and slot carry") if rate else None

@@ -49,10 +49,10 @@ class Group:
         """Those of them that no benchmark has failed."""
         return [node for node in self.nodes if node.name not in self.failed]
 
-    def own_floor(self, figure: str, times: float = 1) -> Floor | None:
+    def own_floor(self, figure: str) -> Floor | None:
         """The user's figure for this model in cluster_expected."""
         value = expected.of(self.first).get(figure)
-        return Floor(value * times, "your own figure") if value else None
+        return Floor(value, "your own figure") if value else None
 
     def can_pair(self, nodes: list[Node], suite: str) -> bool:
         """Where one node is left without a partner, says so on it."""

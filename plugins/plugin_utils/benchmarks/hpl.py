@@ -176,7 +176,8 @@ def _trial(
         problem = reading.problem
         if problem and run.problem and not reading.wrong and not reading.value:
             problem += f" {run.problem}"
-        return [replace(reading, problem=problem, floor=group.own_floor("hpl_gflops", count), figures=figures)]
+        floor = group.own_floor("hpl_gflops" if count == 1 else "cluster_hpl_gflops")
+        return [replace(reading, problem=problem, floor=floor, figures=figures)]
 
     # A quick run on CPUs lasts seconds, which is too noisy to hold one node to another's figure.
     peers = bool(group.first.vendor) or not sizer.is_quick

@@ -114,7 +114,7 @@ class Session:
         for node in load_nodes(self.store):
             if node.name not in batch or "compute" not in node.groups or not node.facts.get("state"):
                 continue
-            findings = expected.shortfalls(node, [rail.rate_gbps for rail in rails.of(node)])
+            findings = expected.shortfalls(node, rails.active_rates(node))
             status: Status = "ok"
             if node.status == "ok" and node.busy:
                 status = "skipped"
@@ -126,10 +126,9 @@ class Session:
             if findings:
                 record(self.store, node.name, status, findings)
         groups = suites.split(fit)
-        for node in suites.strays(groups) if {"fabric", "collective"} & set(self.state["suites"]) else []:
-            message = "It has fewer active ports than the nodes like it, so nothing was measured between it and them."
-            fix = "Bring up its missing ports, or name the ports that all have in benchmark_adapters."
-            record(self.store, node.name, "ok", [Finding("benchmark", "unknown", message, fix)])
+        if {"fabric", "collective"} & set(self.state["suites"]):
+            for name, finding in suites.strays(groups).items():
+                record(self.store, name, "ok", [finding])
         self.state |= {"round": 0, "groups": [[node.name for node in group] for group in groups]}
 
     def _plan_round(self) -> list[str]:

@@ -173,6 +173,7 @@ def _record(
                 "basis": mark.basis if mark else "no reference and no peer",
                 "verdict": final,
                 "detail": detail,
+                "outweighed": final != own,
                 "curve": reading.curve,
                 "log": run.log,
                 "files": run.files,

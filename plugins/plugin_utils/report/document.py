@@ -140,7 +140,9 @@ def _unaccepted(results: list[dict[str, Any]], nodes: list[dict[str, Any]]) -> l
     if names := [node["name"] for node in nodes if node["verdict"] in ("skipped", "incomplete")]:
         message = f"Acceptance needs every node judged, and {fold(names, 12)} could not be."
         findings.append(Finding("acceptance", "critical", message, f"Mend what kept each from it, {AGAIN}"))
-    if titles := [title_of(result) for result in results if result["verdict"] == "unjudged"]:
+    if titles := [
+        title_of(result) for result in results if result["verdict"] == "unjudged" and not result.get("outweighed")
+    ]:
         message = (
             f"Acceptance needs every figure judged, and {count(len(titles), 'result')} had nothing to be "
             f"compared with: {', '.join(dict.fromkeys(titles))}."

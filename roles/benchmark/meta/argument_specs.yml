@@ -19,7 +19,7 @@ argument_specs:
         default: 120
       benchmark_adapters:
         description:
-          - The RDMA ports to use, such as C(mlx5_0) or C(mlx5_0:2). RoCE ports must be named here.
+          - The RDMA ports to use, such as C(mlx5_0) or C(mlx5_0:2). RoCE ports must be named here; C(none) says there are no rails.
           - Unset, every active InfiniBand port is measured, and the collectives take the fastest.
         type: list
         elements: str

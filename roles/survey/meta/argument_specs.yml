@@ -61,8 +61,9 @@ argument_specs:
       cluster_expected:
         description:
           - "Your own counts and figures for each model, such as C({A800: {devices: 8, all_reduce_gbs: 150}})."
-          - The model C(none) stands for nodes with no accelerator. A node below any of them fails.
+          - The model C(none) stands for nodes with no accelerator. The benchmarks fail a node that is below any.
           - The fields are C(devices), C(adapters), C(rate_gbps), C(fabric_gbps), C(all_reduce_gbs),
-            C(pair_all_reduce_gbs), C(cluster_all_reduce_gbs), C(osu_gbs) and C(hpl_gflops), which is for one node.
+            C(pair_all_reduce_gbs), C(cluster_all_reduce_gbs), C(osu_gbs), C(hpl_gflops) for one node, and
+            C(cluster_hpl_gflops).
         type: dict
         default: {}

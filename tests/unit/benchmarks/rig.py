@@ -12,7 +12,15 @@ from tests.unit import factory
 
 def port(number, rate=200, state="Active", **more):
     found = {"adapter": f"mlx5_{number}", "port": 1, "state": state, "rate_gbps": rate, "physical_state": "LinkUp"}
-    return {**found, "infiniband": True, "management": False, **more}
+    return {
+        **found,
+        "infiniband": True,
+        "management": False,
+        "adapter_type": "MT4123",
+        "sm_guid": "0x1",
+        "bus_id": None,
+        **more,
+    }
 
 
 def node(name="gpu1", model="A800", count=8, adapters=4, **variables):
@@ -57,6 +65,7 @@ class World:
     inside: float = 155
     link: float = 197
     network: dict = field(default_factory=dict)
+    receiving: dict = field(default_factory=dict)
     alone: dict = field(default_factory=dict)
     wrong: tuple = ()
     hang: tuple = ()
@@ -83,8 +92,12 @@ class World:
             return Run(job, "hung", "It hung.", text="== rail 0: mlx5_0:1\n" * ("rails.sh" in job.files), log="log")
         if "rails.sh" in job.files:
             head = "#bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] MsgRate[Mpps]"
+            table = head + "\n 1048576 5000 0.00 {:.2f} 0.02\n"
+            there, back = (self.receiving.get(name, 1) for name in reversed(job.nodes))
             text = "".join(
-                f"== rail {at}: x\n{head}\n 1048576 5000 0.00 {self.rail(job, at):.2f} 0.02\n" for at in rails
+                f"== rail {at}: x\n{table.format(self.rail(job, at) * there)}"
+                f"--reversed\n{table.format(self.rail(job, at) * back)}"
+                for at in rails
             )
             return Run(job, "exited", text=text, log="log")
         speed = self.inside * min(self.alone.get(name, 1) for name in job.nodes)

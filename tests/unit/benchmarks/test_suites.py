@@ -150,7 +150,7 @@ def test_only_alike_nodes_are_grouped():
     nodes += [in_slurm(node("a7")), in_slurm(node("a8"), state="IDLE+DRAIN")]
     groups = suites.split(nodes)
     assert [[one.name for one in own] for own in groups] == [["a1", "a2", "a8"], ["h3"], ["a4"], ["a5"], ["c6"], ["a7"]]
-    assert [one.name for one in suites.strays(groups)] == ["a5"]
+    assert list(suites.strays(groups)) == ["a5", "a7"]
 
 
 def test_a_node_whose_driver_misses_a_device_is_left_out():

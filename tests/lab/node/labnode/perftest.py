@@ -12,6 +12,7 @@ from .state import SYS, Node, loaded_modules
 RULE = "-" * 87
 FLAGS = """
     -F/--CPU-freq -a/--all -b/--bidirectional -R/--rdma_cm -N/--noPeak -V/--version --report_gbits --perform_warm_up
+    --reversed
 """
 NUMBERS = {
     "-i/--ib-port": 1,
