@@ -1,0 +1,7 @@
+---
+cluster_artifacts_dir: "{{ playbook_dir }}/../../.lab/vm-paddle/artifacts"
+cluster_cache_dir: "{{ playbook_dir }}/../../.lab/vm-paddle/cache"
+mlu_paddle_image: paddle-mlu:stand-in
+mlu_paddle_image_archive: paddle.tar
+mlu_paddle_work_dir: /data/my projects/
+mlu_paddle_shm_size: 32G
