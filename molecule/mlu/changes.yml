@@ -17,4 +17,5 @@
       docker1: {daemon: {no-such-setting: true}}
   roles:
     - role: accelops.cluster.bringup
-      survey_roles: [mlu_driver, container_runtime, mlu_paddle]
+      vars:
+        survey_roles: [mlu_driver, container_runtime, mlu_paddle]  # noqa: var-naming[no-role-prefix]

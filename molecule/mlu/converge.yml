@@ -4,4 +4,5 @@
   gather_facts: false
   roles:
     - role: accelops.cluster.bringup
-      survey_roles: [mlu_driver, container_runtime, mlu_paddle]
+      vars:
+        survey_roles: [mlu_driver, container_runtime, mlu_paddle]  # noqa: var-naming[no-role-prefix]
