@@ -26,11 +26,10 @@ def start(lab, names):
     nodes = [lab.spec["nodes"][name] for name in names]
     lines = [SETTINGS, f"SlurmctldHost={names[0]}({nodes[0]['address']})"]
     for place, node in enumerate(nodes):
-        # As on many sites, Slurm's names are not the host names.
+        # As on many sites, the names are not the host names, and are not listed in their order.
         gres = f" Gres=gpu:{node['accelerator'].lower()}:{node['count']}" if node["count"] else ""
-        lines.append(
-            f"NodeName=n{place} NodeHostname={node['name']} NodeAddr={node['address']} CPUs=16 RealMemory=200{gres}"
-        )
+        host = f"NodeHostname={node['name']} NodeAddr={node['address']} Features={node['name']}"
+        lines.append(f"NodeName=n{len(nodes) - place} {host} CPUs=16 RealMemory=200{gres}")
     lines.append("PartitionName=batch Nodes=ALL Default=YES State=UP")
     files = {"/etc/slurm/slurm.conf": "\n".join(lines), "/etc/munge/munge.key": secrets.token_hex(64)}
 

@@ -104,14 +104,18 @@ def jobs(lab):
 
 
 def test_slurm_runs_the_collective_and_linpack(lab, jobs):
-    with_preamble = {"benchmark_slurm_preamble": "echo the preamble ran"}
-    runs = [benchmark(lab, IN_SLURM[:2], "collective", **with_preamble), benchmark(lab, IN_SLURM[2:], "hpl")]
+    variables = {
+        "benchmark_slurm_preamble": "echo the preamble ran on $(hostname)",
+        # The log is then written on another node than the one that submits the pair's job.
+        "benchmark_slurm_options": ["--constraint=gpu1|gpu2", "--batch=gpu1"],
+    }
+    runs = [benchmark(lab, IN_SLURM[:2], "collective", **variables), benchmark(lab, IN_SLURM[2:], "hpl")]
     assert [(run.returncode, others(run)) for run in runs] == [(0, {})] * 2
     assert jobs() == ["COMPLETED"] * sum(len(run.results["benchmarks"]) for run in runs)
     assert [len(run.results["benchmarks"][-1]["nodes"]) for run in runs] == [2, 2]
     pair, folder = runs[0].results["benchmarks"][-1], runs[0].results_dir / "latest"
     assert "#SBATCH --gres=gpu:2" in (folder / pair["files"]["launch.sh"]).read_text()
-    assert "the preamble ran" in (folder / pair["log"]).read_text()
+    assert "the preamble ran on gpu1" in (folder / pair["log"]).read_text()
 
 
 def test_slurm_cancels_its_job_at_the_deadline(lab, jobs):
