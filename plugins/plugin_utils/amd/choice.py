@@ -16,6 +16,8 @@ Release = tuple[int, ...]  # always three numbers
 DEFAULT, OLDEST = (7, 2, 4), (5, 3, 0)
 FIRST_ROCM = {"gfx942": (6, 0, 0), "gfx950": (7, 0, 0)}
 LAST_ROCM = {"gfx906": (6, 3, 3)}  # rocBLAS has no kernels for it after 6.3
+FIRST_OF_MAJOR = {5: 0, 6: 8, 7: 13}  # its place among the minor releases
+MOST_APART = 4  # minor releases, or about a year
 DKMS = "amdgpu-dkms"
 DEFAULT_HOME = "/opt/rocm"
 WATCH = Watch(texts=["/opt/rocm*/.info/version"], stats=[DEFAULT_HOME], packages=[DKMS, "rocm-core*"])
@@ -52,6 +54,24 @@ def paired_driver(rocm: Release) -> Release:
     return rocm if rocm[0] < 7 else (30, 10 * (rocm[1] + 1), rocm[2])
 
 
+def paired_rocm(driver: Release) -> Release:
+    """The newest that we know stands in for those of later drivers."""
+    if driver[0] < 30:
+        return driver
+    return min((7, driver[1] // 10 - 1, driver[2]), DEFAULT) if driver[0] == 30 else DEFAULT
+
+
+def far_apart(driver: Release, version: Release) -> bool:
+    first, second = (FIRST_OF_MAJOR.get(one[0], 8 * (one[0] - 5)) + one[1] for one in (paired_rocm(driver), version))
+    return abs(first - second) > MOST_APART
+
+
+def given_driver(node: Node) -> Release | None:
+    """The pinned one, else the one that is there."""
+    asked = node.settings["amdgpu_driver_version"]
+    return release(asked) if asked else installed_driver(node)
+
+
 def has_gpus(node: Node) -> bool:
     """The host's own. A Radeon beside another vendor's accelerators only drives a display."""
     cards = [card for card in node.accelerators(AMD) if card["driver"] != "vfio-pci"]
@@ -69,7 +89,7 @@ def _installed(node: Node, home: str) -> Release | None:
 
 
 def rocm(node: Node) -> Rocm:
-    """The pinned one, else the one that we installed, else the node's own, else the newest that its GPUs run."""
+    """The pinned one, else the one that we installed, else the node's own, else its driver's or its GPUs' newest."""
     default = _installed(node, DEFAULT_HOME)
     ours = [release(name) for name in _added(node) if re.fullmatch(r"rocm-core[0-9.]+", name)]
     if asked := node.settings["amdgpu_driver_rocm_version"]:
@@ -77,7 +97,9 @@ def rocm(node: Node) -> Rocm:
     elif ours:
         chosen = max(ours)
     else:
-        chosen = default or min(LAST_ROCM.get(one.architecture or "", DEFAULT) for one in node.models(AMD))
+        limits = [LAST_ROCM.get(one.architecture or "", DEFAULT) for one in node.models(AMD)]
+        limits += [max(paired_rocm(given), OLDEST)] if (given := given_driver(node)) else []
+        chosen = default or min(limits)
     home = f"{DEFAULT_HOME}-{full(chosen)}"
     if chosen == default and chosen not in ours and not _installed(node, home):
         home = DEFAULT_HOME
@@ -93,6 +115,23 @@ def misfits(node: Node, version: Release, origin: str) -> list[str]:
             problems.append(f"{model.name} needs ROCm {short(first)} or newer, not {short(version)}. Set {origin}.")
         if last and version[:2] > last[:2]:
             problems.append(f"ROCm {short(version)} no longer supports {model.name}. Set {origin} to {short(last)}.")
+    return problems
+
+
+def driver_misfits(node: Node, driver: Release, version: Rocm) -> list[str]:
+    """A pair that is there already is left to the health check."""
+    problems = [
+        f"{model.name} needs amdgpu {short(paired_driver(first))} or newer, not {short(driver)}. "
+        "Set amdgpu_driver_version."
+        for model in node.models(AMD)
+        if (first := FIRST_ROCM.get(model.architecture or "")) and driver < paired_driver(first)
+    ]
+    if far_apart(driver, version.release) and not (version.present and driver == installed_driver(node)):
+        problems.append(
+            f"amdgpu {short(driver)} and ROCm {short(version.release)} are more than {MOST_APART} releases apart. Set "
+            f"amdgpu_driver_version to {short(paired_driver(version.release))}, or amdgpu_driver_rocm_version to "
+            f"{short(paired_rocm(driver))}."
+        )
     return problems
 
 

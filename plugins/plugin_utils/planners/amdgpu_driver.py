@@ -11,6 +11,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils import device_use
 from ansible_collections.accelops.cluster.plugins.plugin_utils.amd import choice, repository
 from ansible_collections.accelops.cluster.plugins.plugin_utils.amd.choice import DKMS, Release, Rocm
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
+from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
 from ansible_collections.accelops.cluster.plugins.plugin_utils.ledger import Ledger, reboot_marker
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
@@ -73,6 +74,8 @@ def install(node: Node, cluster: Cluster) -> Wanted | None:
         return None
     rocm, driver = choice.rocm(node), choice.driver(node)
     wanted = Wanted(problems=choice.misfits(node, rocm.release, "amdgpu_driver_rocm_version"))
+    if coming := driver or choice.installed_driver(node):
+        wanted.problems += choice.driver_misfits(node, coming, rocm)
     if driver:
         _add_driver(node, driver, wanted)
     elif not node.platform["modules"]["amdgpu"]["on_disk"] and node.settings["amdgpu_driver_module"] == "inbox":
@@ -140,12 +143,19 @@ def _add_rocm(node: Node, rocm: Rocm, driver: Release | None, wanted: Wanted) ->
     names = [name for name in names if name in added or not node.package(name)]
     if not names:
         return
+    try:
+        wanted.files += repository.of_rocm(node, rocm.release, driver)
+    except Refusal:
+        if not rocm.present:
+            raise
+        message = f"Its ROCm {choice.short(rocm.release)} lacks {', '.join(names)}, and AMD has none for this system."
+        wanted.findings.append(Finding("amdgpu_driver", "warning", message, "Install them as you did the rest."))
+        return
     version = None if suffix else f"*.{choice.code(rocm.release)}-*"
     wanted.packages += [Package(name, None if node.package(name) else version) for name in names]
     wanted.packages += [Package("python3-setuptools"), Package("python3-wheel")]  # for amd-smi's install script
     if (node.platform["os"]["id"], node.platform["os"]["version"]) == ("ubuntu", "22.04"):
         wanted.packages.append(Package("libstdc++-12-dev"))  # clang takes GCC 12's folder, even without its headers
-    wanted.files += repository.of_rocm(node, rocm.release, driver)
     if not rocm.present:
         wanted.disk_mib |= {"/opt": 14000, "/var": 5000}
         default = node.file(ALTERNATIVE)  # the site's own ROCm stays the default

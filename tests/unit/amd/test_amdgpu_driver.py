@@ -178,3 +178,23 @@ def test_the_account_may_open_the_gpus_and_mi300_loses_numa_balancing(model, uni
     factory.put_file(node, amdgpu_driver.NUMA_BALANCING, "1\n")
     work = plan(node, "verify")[1]
     assert (work.data["users"], len(work.units)) == (["accelops"], units)
+
+
+def test_rocm_follows_a_kept_or_pinned_driver():
+    assert "rocm-core5.7.1" in plan(with_dkms(bare(), "50701"))[1].packages
+    assert "rocm-core7.0.2" in plan(bare(amdgpu_driver_version="30.10.2"))[1].packages
+
+
+def test_the_driver_must_fit_the_rocm_and_the_model():
+    assert (
+        "releases apart" in plan(bare(amdgpu_driver_version="5.7.1", amdgpu_driver_rocm_version="7.2"))[0].problems[0]
+    )
+    node = bare("MI300X", amdgpu_driver_version="5.7.1", amdgpu_driver_rocm_version="6.0")
+    assert "MI300X needs amdgpu 6.0" in plan(node)[0].problems[0]
+    assert not plan(with_dkms(with_rocm(bare(), "7.2.4"), "50701"))[0].problems
+
+
+def test_missing_parts_that_amd_does_not_pack_for_the_system_are_named():
+    wanted, work = plan(with_rocm(bare(system="kylin10")))
+    assert not (wanted.problems or work.packages)
+    assert "rccl-devel" in wanted.findings[0].message
