@@ -78,3 +78,18 @@ def unbuilt_problems(node: Node, module: str) -> list[str]:
         f"The driver's packages are installed, but kernel {kernels(node)[-1]} has no {module} module from them. "
         "Read make.log under /var/lib/dkms, mend the cause, and run `dkms autoinstall`."
     ]
+
+
+def next_lacks(node: Node, module: str, working: bool = False) -> str | None:
+    """What the next boot would lose of a driver, in words. A `working` one may be gone from the disk already."""
+    found, coming = node.platform["modules"].get(module, {}), kernels(node)[-1]
+    had = found.get("on_disk") or (working and coming == node.platform["kernel"])
+    if had and found.get("in_next_kernel") is False:
+        return f"kernel {coming}, which has no {module} module"
+    if found.get("out_of_tree") and found.get("next_out_of_tree") is False:
+        return f"kernel {coming}, which has only the distribution's {module}"
+    return None
+
+
+def build_advice(node: Node) -> str:
+    return f"Before the next reboot, install that kernel's headers and run `dkms autoinstall -k {kernels(node)[-1]}`"

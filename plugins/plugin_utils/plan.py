@@ -9,9 +9,10 @@ from typing import Any
 from ansible_collections.accelops.cluster.plugins.plugin_utils.catalog import CLOSES_INSTALL, ORDER, PHASES
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
+from ansible_collections.accelops.cluster.plugins.plugin_utils.kernels import build_advice
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node, Status
 from ansible_collections.accelops.cluster.plugins.plugin_utils.preflight import Draft, draft
-from ansible_collections.accelops.cluster.plugins.plugin_utils.reboots import Schedule, schedule, snapshot
+from ansible_collections.accelops.cluster.plugins.plugin_utils.reboots import Schedule, driverless, schedule, snapshot
 from ansible_collections.accelops.cluster.plugins.plugin_utils.supply import supply
 from ansible_collections.accelops.cluster.plugins.plugin_utils.work import Difference
 
@@ -131,6 +132,8 @@ def _judge_reboot(node: Node, found: Draft, plan: Plan, reboots: Schedule, reboo
     elif found.reboot and (objection := reboots.withheld.get(node.name)):
         message = f"A reboot is due ({'; '.join(found.reboot.reasons)}), but {objection}."
         fix = f"Reboot it, or set cluster_reboot to when_idle; {AGAIN}"
+        if driverless(node, found.reboot):
+            fix = f"{build_advice(node)}, {AGAIN}"
         if found.reboot.new_driver:
             plan.status = "skipped" if node.busy else "held"
             plan.findings.append(Finding("reboot", "unknown", message, fix))

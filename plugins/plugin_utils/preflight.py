@@ -110,4 +110,5 @@ def _find_reboot(node: Node, result: Draft) -> None:
     ]
     result.unsettled = drivers + [reason for one in result.differences.values() for reason in one.wanted.reboot]
     if reasons := result.unsettled or (node.platform["reboot_due"] if whole else []):
-        result.reboot = Need(reasons, new_driver=bool(drivers))
+        follows = any(one.wanted.driver_follows for one in result.differences.values())
+        result.reboot = Need(reasons, new_driver=bool(drivers), driver_follows=follows)

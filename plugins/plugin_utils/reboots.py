@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ansible_collections.accelops.cluster.plugins.module_utils.vendors import VENDORS
+from ansible_collections.accelops.cluster.plugins.plugin_utils import kernels
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 from ansible_collections.accelops.cluster.plugins.plugin_utils.planners import reboot
 
@@ -18,6 +20,7 @@ TRIES = 2
 class Need:
     reasons: list[str]
     new_driver: bool
+    driver_follows: bool = False
 
 
 @dataclass
@@ -92,7 +95,16 @@ def schedule(
     return result
 
 
+def driverless(node: Node, need: Need) -> str | None:
+    """The next boot's kernel, if it is known to lack a driver that the node has now."""
+    vendors = sorted({card["vendor"] for card in node.accelerators() if card["driver"] != "vfio-pci"})
+    lacks = (kernels.next_lacks(node, VENDORS[vendor].modules[0]) for vendor in vendors)
+    return None if need.driver_follows else next(filter(None, lacks), None)
+
+
 def _objection(node: Node, need: Need, managers: set[str]) -> str | None:
+    if lack := driverless(node, need):
+        return f"it would start {lack}"
     policy = node.settings["cluster_reboot"]
     if policy == "never" or (policy == "new_drivers" and not need.new_driver):
         return f"cluster_reboot is {policy}"

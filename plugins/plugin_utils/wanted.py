@@ -131,6 +131,7 @@ class Wanted:
     disk_mib: dict[str, int] = field(default_factory=dict)  # free space needed to install, by top-level folder
     disruptive: bool = False  # the work waits while the node is busy
     driver: str | None = None  # its packages are this driver, so installing them earns a reboot
+    driver_follows: bool = False  # the driver is installed after the reboot, so the next kernel may lack it
     again: dict[str, str] = field(default_factory=dict)  # steps that are due if another role has work in this phase
     relapsed: bool = False  # it came back from a reboot without what the reboot was for, so no other node follows
     previews: bool = False  # its tasks run in check mode too, to show their diff

@@ -62,7 +62,8 @@ class Difference:
 
     @property
     def installs(self) -> bool:
-        return bool(self.work.packages or self.package_files or self.trees or self.wanted.uploads)
+        fetches = self.wanted.uploads or "image" in self.work.steps
+        return bool(self.work.packages or self.package_files or self.trees or fetches)
 
 
 def compare(node: Node, role: str, phase: str, wanted: Wanted, library: Library) -> Difference:

@@ -21,7 +21,7 @@ from ansible_collections.accelops.cluster.plugins.module_utils.probe import fabr
 from ansible_collections.accelops.cluster.plugins.module_utils.probe.run import run
 
 LARGEST_TEXT = 16 << 20
-FOLDERS = ("/", "/boot", "/opt", "/usr", "/usr/local", "/var")
+FOLDERS = ("/", "/boot", "/opt", "/usr", "/usr/local", "/var", "/var/lib/docker")
 UNITS = "/etc/systemd/system"
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ansible_collections.accelops.cluster.plugins.module_utils.vendors import NVIDIA, Vendor
+from ansible_collections.accelops.cluster.plugins.plugin_utils import kernels
 from ansible_collections.accelops.cluster.plugins.plugin_utils.checks import parts
 from ansible_collections.accelops.cluster.plugins.plugin_utils.checks.peers import Peers
 from ansible_collections.accelops.cluster.plugins.plugin_utils.checks.registry import Notes, check, counted, listed
@@ -147,15 +148,9 @@ def _next_is_known(node: Node) -> bool:
 
 @check("The next boot's kernel has the driver", _next_is_known)
 def next_kernel(node: Node, peers: Peers) -> Notes:
-    kernel = node.platform["boot"]["next_kernel"]
-    fix = f"Before the next reboot, install that kernel's headers and run `dkms autoinstall -k {kernel}`."
     for vendor in parts.working_vendors(node):
-        name = vendor.modules[0]
-        module = node.platform["modules"][name]
-        if module["in_next_kernel"] is False and (module["on_disk"] or kernel == node.platform["kernel"]):
-            yield "warning", f"The next boot starts kernel {kernel}, which has no {name} module.", fix
-        elif module["out_of_tree"] and module["next_out_of_tree"] is False:
-            yield "warning", f"The next boot starts kernel {kernel}, which has only the distribution's {name}.", fix
+        if lack := kernels.next_lacks(node, vendor.modules[0], working=True):
+            yield "warning", f"The next boot starts {lack}.", f"{kernels.build_advice(node)}."
 
 
 CHECKS = (driver, driver_library, missing_devices, fabric_manager, reboot_due, next_kernel)

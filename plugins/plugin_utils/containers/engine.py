@@ -17,6 +17,8 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Package, Wanted, Watch
 
 ENGINE = "engine"
+DAEMON = "/etc/docker/daemon.json"
+STORE = "/var/lib/docker"
 IMAGE = re.compile(r"[A-Za-z0-9][\w./:@-]*", re.ASCII)
 
 

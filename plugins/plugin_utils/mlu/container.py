@@ -8,7 +8,7 @@ from glob import escape
 from posixpath import normpath
 from typing import Any
 
-from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact
+from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact, Library
 from ansible_collections.accelops.cluster.plugins.plugin_utils.containers import engine
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
 from ansible_collections.accelops.cluster.plugins.plugin_utils.mlu import driver
@@ -17,6 +17,7 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.units import add_
 from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import UNITS, Directory, Wanted, Watch
 
 IMAGE = "ccr-2vdh3abv-pub.cnc.bj.baidubce.com/device/paddle-mlu:3.0.0-ctr2.15.0-ubuntu20-gcc84-py310"
+IMAGE_MIB = 30_000  # an estimate, for its layers both packed and unpacked
 CNMON, WORK = "/usr/bin/cnmon", "/work"
 DEVICES = ("/dev/cambricon*", "/dev/infiniband/uverbs*", "/dev/infiniband/rdma_cm")
 WAIT = "wait-for-mlus"
@@ -51,6 +52,7 @@ def inside(settings: dict[str, Any], *argv: str) -> list[str]:
 
 def watch(settings: dict[str, Any]) -> Watch:
     own = Watch(
+        texts=[engine.DAEMON],
         stats=[*DEVICES, escape(normpath(settings["mlu_paddle_work_dir"]))],
         commands={"paddle container": engine.client("container", "inspect", settings["mlu_paddle_container_name"])},
     )
@@ -68,7 +70,14 @@ def _devices(node: Node) -> list[str]:
     return sorted(path for path in nodes if any(fnmatchcase(path, pattern) for pattern in DEVICES))
 
 
-def differences(node: Node, found: dict[str, Any]) -> list[str]:
+def _vanished(node: Node, found: dict[str, Any]) -> list[str]:
+    """Docker starts no container that names a missing device. Without a working driver they may be yet to come."""
+    passed = [device["PathOnHost"] for device in found["HostConfig"]["Devices"] or []]
+    watched = [path for path in passed if any(fnmatchcase(path, pattern) for pattern in DEVICES)]
+    return [path for path in watched if not node.file(path)] if driver.report(node)["devices"] else []
+
+
+def differences(node: Node, found: dict[str, Any], vanished: list[str]) -> list[str]:
     settings, host = node.settings, found["HostConfig"]
     work = next((normpath(mount["Source"]) for mount in found["Mounts"] if mount["Destination"] == WORK), None)
     passed = {device["PathOnHost"] for device in host["Devices"] or []}
@@ -81,7 +90,7 @@ def differences(node: Node, found: dict[str, Any]) -> list[str]:
         "shared memory": host["ShmSize"] == _shared_memory(settings),
         "network": network == settings["mlu_paddle_network"],
         "privileges": host["Privileged"] == settings["mlu_paddle_privileged"],
-        "devices": host["Privileged"] or not lacking,
+        "devices": (host["Privileged"] or not lacking) and not vanished,
     }
     return [name for name, equal in same.items() if not equal]
 
@@ -95,27 +104,42 @@ def _add_wait(node: Node, wanted: Wanted, ready: bool) -> None:
         wanted.units.pop()
 
 
-def add(node: Node, wanted: Wanted, ready: bool) -> None:
+def _add_image(node: Node, library: Library, wanted: Wanted) -> None:
+    name, source = image(node.settings), node.settings["mlu_paddle_image_archive"]
+    archive = Artifact(source, "mlu_paddle_image_archive") if source else None
+    engine.add_image(node, wanted, name, archive)
+    moved = "data-root" in node.settings["container_runtime_daemon"] or '"data-root"' in (
+        node.text(engine.DAEMON) or ""
+    )
+    if "image" in wanted.steps and not moved:
+        local = library.at_hand(archive) if archive else None
+        # The size of another image in a registry is not known before the pull.
+        wanted.disk_mib[engine.STORE] = 2 * local.stat().st_size >> 20 if local else IMAGE_MIB if name == IMAGE else 0
+
+
+def add(node: Node, library: Library, wanted: Wanted, ready: bool) -> None:
     """Until the driver is `ready` there are no device nodes to pass in."""
     settings, name = node.settings, node.settings["mlu_paddle_container_name"]
     _add_wait(node, wanted, ready)
     found = engine.inspected(node, "paddle container")
-    differing = ", ".join(differences(node, found)) if found else ""
+    vanished = _vanished(node, found) if found and ready else []
+    differing = ", ".join(differences(node, found, vanished)) if found else ""
     if found and not (differing and settings["mlu_paddle_recreate"]):
         if differing:
             message = f"The container {name} was kept, though it differs from the variables in: {differing}."
             fix = f"Save your work outside it (only {WORK} lasts), then run once with mlu_paddle_recreate=true."
             wanted.findings.append(Finding("mlu_paddle", "warning", message, fix))
+            if vanished and not found["State"]["Running"]:
+                wanted.problems.append(f"The container {name} cannot start without {', '.join(vanished)}. {fix}")
         if ready and not found["State"]["Running"]:
             engine.add_access(node, wanted)
             wanted.steps["start"] = f"start the container {name}"
             wanted.data["name"] = name
         return
 
-    archive = settings["mlu_paddle_image_archive"]
     if node.platform["arch"] != "x86_64" and not settings["mlu_paddle_image"]:
         wanted.problems.append("Paddle's image is for x86-64. Set mlu_paddle_image, or mlu_paddle_method to source.")
-    engine.add_image(node, wanted, image(settings), Artifact(archive, "mlu_paddle_image_archive") if archive else None)
+    _add_image(node, library, wanted)
     work = normpath(settings["mlu_paddle_work_dir"])
     if not node.file(work):
         wanted.files.append(Directory(work))

@@ -49,6 +49,8 @@ def add_library(stack: Stack, kind: str, wanted: Wanted, without: str) -> None:
 
 def unreachable(stack: Stack) -> list[str]:
     container, answer = stack.present.container, stack.node.state["commands"]["musa files"]
+    if (homes := stack.present.unlinked) and stack.present.home == HOME:
+        return [f"It has {' and '.join(homes)}, but no {HOME}. Link that to one, or set musa_toolkit_version to one."]
     if answer["rc"] == 0:
         return []
     if container:

@@ -23,7 +23,7 @@ MENU = "/boot/grub/grub.cfg"
 
 def watch(settings: dict[str, Any]) -> Watch:
     menu = [MENU] if settings["musa_driver_kernel"] else []
-    return kernels.WATCH + Watch(paths=[CHOICE], texts=menu, packages=["linux-image-*", "linux-modules-*"])
+    return kernels.WATCH + Watch(texts=[CHOICE, *menu], packages=["linux-image-*", "linux-modules-*"])
 
 
 def targets(node: Node) -> list[str]:
@@ -48,11 +48,14 @@ def problems(node: Node, driver: str | None) -> list[str]:
     # The published limits are those of the Ubuntu packages.
     if node.settings["musa_driver_any_kernel"] or not node.is_debian:
         return []
+    has_usual = (node.platform["os"]["id"], node.platform["os"]["version"]) == ("ubuntu", "22.04")
+    way = f"Set musa_driver_kernel to {USUAL_KERNEL} to install, boot and hold that one"
+    way = way if has_usual else "Use a newer SDK or Ubuntu 22.04"
     return [
         f"Driver {driver} does not support kernel {kernel}"
         f"{'' if kernel in (node.platform['kernel'], node.settings['musa_driver_kernel']) else ', which boots next'}: "
-        f"it is for Linux 5.4 to 5.15, before Ubuntu's 5.15.0-127. Set musa_driver_kernel to {USUAL_KERNEL} to "
-        "install, boot and hold that one, or musa_driver_any_kernel to try anyway."
+        f"it is for Linux 5.4 to 5.15, before Ubuntu's 5.15.0-127. {way}, "
+        "or set musa_driver_any_kernel to try anyway."
         for kernel in targets(node)
         if not kernel_fits(driver_line(driver), kernel)
     ]
@@ -95,3 +98,13 @@ def add_choice(node: Node, wanted: Wanted) -> None:
             wanted.files.append(File(reboot_marker("musa_driver"), f"kernel {pinned} was chosen\n", shared=True))
     if is_switching(node):
         wanted.reboot.append(f"kernel {pinned} is not running yet")
+
+
+def add_build(node: Node, wanted: Wanted) -> None:
+    """Builds a kept driver for the pinned kernel. GRUB's choice waits, since installing a kernel writes the menu."""
+    pinned = node.settings["musa_driver_kernel"]
+    wanted.steps["build"], wanted.data["kernel"] = f"build mtgpu for {pinned}", pinned
+    for index, file in enumerate(wanted.files):
+        if isinstance(file, File) and file.path == CHOICE:
+            wanted.data.setdefault("records", {})[CHOICE] = file.content
+            wanted.files[index] = File(CHOICE, node.text(CHOICE) or BANNER)

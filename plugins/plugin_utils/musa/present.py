@@ -11,7 +11,8 @@ from typing import Any
 from ansible_collections.accelops.cluster.plugins.module_utils.musa.installer import HOME, RECORD, UNFINISHED, inside
 from ansible_collections.accelops.cluster.plugins.module_utils.parsers import musa_version_query
 from ansible_collections.accelops.cluster.plugins.plugin_utils.ledger import FOLDER
-from ansible_collections.accelops.cluster.plugins.plugin_utils.musa.parts import Part
+from ansible_collections.accelops.cluster.plugins.plugin_utils.musa.parts import Part, named
+from ansible_collections.accelops.cluster.plugins.plugin_utils.musa.releases import matches
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Watch
 
@@ -77,11 +78,20 @@ class Present:
         current = ours and self.node.package("musa") and (not theirs or theirs["mtime"] <= ours["mtime"])
         return Part("driver", name) if name and current else None
 
+    @property
+    def unlinked(self) -> list[str]:
+        """The toolkits' own folders, where the installer left out the link."""
+        homes = sorted(dirname(dirname(path)) for path in self.paths if path.endswith(PROOF["toolkit"]))
+        return [] if HOME in self.paths else homes
+
     @cached_property
     def home(self) -> str:
-        """The installer sometimes leaves out the link, and a lone toolkit is then found by its own folder."""
-        homes = [dirname(dirname(path)) for path in self.paths if path.endswith(PROOF["toolkit"])]
-        return homes[0] if len(homes) == 1 and HOME not in self.paths else HOME
+        """Without the link, the folder of a lone toolkit or of the pinned one."""
+        homes, given = self.unlinked, named(self.node, "toolkit")
+        pin = self.node.settings["musa_toolkit_version"] or (given.version if given else None)
+        if len(homes) > 1 and pin:
+            homes = [home for home in homes if matches(pin, home.partition("-")[2] or None)]
+        return homes[0] if len(homes) == 1 else HOME
 
     def has(self, kind: str) -> bool:
         whole = f"{UNFINISHED}{kind}" not in self.paths

@@ -10,16 +10,17 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils import catalog
 from ansible_collections.accelops.cluster.plugins.plugin_utils.artifacts import Artifact
 from ansible_collections.accelops.cluster.plugins.plugin_utils.cluster import Cluster
 from ansible_collections.accelops.cluster.plugins.plugin_utils.containers import engine, toolkits
+from ansible_collections.accelops.cluster.plugins.plugin_utils.containers.engine import DAEMON
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.findings import Finding
-from ansible_collections.accelops.cluster.plugins.plugin_utils.ledger import MARKERS
+from ansible_collections.accelops.cluster.plugins.plugin_utils.ledger import FOLDER, MARKERS
 from ansible_collections.accelops.cluster.plugins.plugin_utils.nodes import Node
 from ansible_collections.accelops.cluster.plugins.plugin_utils.repositories import repository
 from ansible_collections.accelops.cluster.plugins.plugin_utils.versions import numbers
 from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import File, Package, Unit, Wanted, Watch
 
-DAEMON = "/etc/docker/daemon.json"
 RESTART_DUE = f"{MARKERS}/restart-docker"  # from a change of its settings until Docker has started with them
+EARLIER = f"{FOLDER}/docker-daemon.earlier.json"  # the same span, but it outlasts a boot
 STARTED = "/run/docker.pid"
 DOCKER_REPOSITORY = "https://download.docker.com/linux/rhel"
 PACKAGES = ["docker*", "containerd*", "ca-certificates", "apparmor"]
@@ -28,7 +29,7 @@ APPARMOR = "/sys/module/apparmor/parameters/enabled"
 
 def watch(settings: dict[str, Any]) -> Watch:
     own = Watch(
-        texts=[DAEMON, RESTART_DUE, APPARMOR],
+        texts=[DAEMON, EARLIER, RESTART_DUE, APPARMOR],
         stats=[STARTED],
         packages=[*PACKAGES, *settings["container_runtime_packages"]],
         processes=["containerd"],
@@ -55,6 +56,7 @@ def configure(node: Node, cluster: Cluster) -> Wanted | None:
                 f"{found.client} is installed, but does not answer and has no {unit}. Start it, or remove it."
             )
         wanted.units.append(Unit(unit))
+        wanted.disruptive |= found is engine.DOCKER  # its start changes packet forwarding, and starts containers
     if found is engine.DOCKER and node.state["units"].get(unit, {}).get("active") and not engine.answers(node):
         raise Refusal(f"Docker runs, but does not answer: {node.state['commands']['running containers']['error']}")
     if vendors or node.settings["container_runtime_daemon"]:
@@ -65,7 +67,24 @@ def configure(node: Node, cluster: Cluster) -> Wanted | None:
             )
         added = [toolkits.add(node, cluster.library(node), vendor, wanted) for vendor in vendors]
         _add_settings(node, vendors, any(added), wanted)
+    if found is not engine.PODMAN:
+        _keep_earlier(node, cluster, wanted)
     return wanted
+
+
+def _keep_earlier(node: Node, cluster: Cluster, wanted: Wanted) -> None:
+    """The last daemon.json with which Docker started is kept until it has started with a newer one."""
+    file, started = node.file(DAEMON), node.file(STARTED)
+    proven = engine.answers(node) and started and (not file or started["mtime"] > file["mtime"])
+    kept = None if proven else node.text(EARLIER)
+    wanted.data |= {"daemon": DAEMON, "kept": EARLIER}
+    if "settings" in wanted.data:
+        wanted.data["earlier"] = kept or node.text(DAEMON) or "{}\n"
+        wanted.files.insert(0, File(EARLIER, wanted.data["earlier"], "0600", shared=True))
+    elif kept and (wanted.units or "restart" in wanted.steps):
+        wanted.data["earlier"] = kept
+    elif proven and "configure" not in cluster.done:
+        wanted.absent.append(EARLIER)
 
 
 def _needs(node: Node) -> set[str]:
@@ -135,15 +154,16 @@ def _add_settings(node: Node, vendors: list[str], new_toolkit: bool, wanted: Wan
         file = node.file(DAEMON) or {"mode": "0644", "owner": "root"}
         text = json.dumps(settings, indent=2) + "\n"
         wanted.files.append(File(DAEMON, text, file["mode"], file["owner"], shared=True))
-        wanted.data["earlier"] = node.text(DAEMON) or "{}\n"
+        wanted.data |= {"settings": settings, "validate": engine.installed(node) is engine.DOCKER}
 
     running = len((node.output("running containers") or "").split())
     marker, started = node.file(RESTART_DUE), node.file(STARTED)
     stale = marker and not (started and started["mtime"] > marker["mtime"])
     if changes or (stale and not running):
         wanted.steps["restart"] = "make Docker reload its settings" if running else "restart Docker"
-        wanted.data |= {"daemon": DAEMON, "marker": RESTART_DUE}
+        wanted.data["marker"] = RESTART_DUE
     elif stale:
         message = f"Docker has {running} running containers, so it was only reloaded. Some settings need a restart."
         fix = "Stop the containers, then run the playbook again."
+        fix += f" If Docker does not start after a boot, copy {EARLIER} to {DAEMON}." if node.file(EARLIER) else ""
         wanted.findings.append(Finding("container_runtime", "warning", message, fix))

@@ -19,7 +19,6 @@ from ansible_collections.accelops.cluster.plugins.plugin_utils.wanted import Fil
 OPTIONS = "/etc/modprobe.d/cambricon-drv.conf"  # every install overwrites it
 SHIPPED_OPTIONS = "/usr/src/cambricon*/dkms/cambricon-drv.conf"
 KEPT_OPTIONS = "/etc/modprobe.d/cambricon-kept.conf"  # read after the other, so its values stand
-APT_REMOVE = ("apt-get", "remove", "--yes", "--allow-change-held-packages", "--option=DPkg::Lock::Timeout=900")
 LOCK_DOWN = "make cnmon and the package's scripts writable by root alone, and give apt its sandbox back"
 
 
@@ -77,7 +76,7 @@ def _add_package(node: Node, cluster: Cluster, wanted: Wanted) -> None:
     # The package's name changes with the release, and neither conflicts with the other.
     if others := [name for name in old if name != file.name]:
         wanted.steps["remove"] = f"remove {' and '.join(others)} first"
-        wanted.data["remove"] = [*(APT_REMOVE if node.is_debian else ("rpm", "--erase")), *others]
+        wanted.data["remove"] = others
     _keep_options(node, wanted)
 
 

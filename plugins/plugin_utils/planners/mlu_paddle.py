@@ -71,7 +71,7 @@ def configure(node: Node, cluster: Cluster) -> Wanted | None:
     # Each phase is planned afresh, so what needs the devices joins the work once they are there.
     ready = not awaited or cluster.check_mode
     if _in_container(node.settings):
-        container.add(node, wanted, ready)
+        container.add(node, cluster.library(node), wanted, ready)
     else:
         venv.add(node, cluster, wanted, proof.distributions(node))
         wanted.disruptive = bool(wanted.steps and proof.distributions(node))

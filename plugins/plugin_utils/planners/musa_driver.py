@@ -69,8 +69,9 @@ def install(node: Node, cluster: Cluster) -> Wanted | None:
     _add_library_path(node, wanted)
     extras.add(node, cluster, wanted)
     if not stack.driver_due:
-        _keep(stack, wanted)
+        _keep(stack, cluster, wanted)
     elif _follows_reboot(node, cluster):
+        wanted.driver_follows = True
         later = _add_package(stack, Wanted())
         wanted.packages += [package for package in later.packages if not package.file]
         wanted.problems += later.problems
@@ -129,7 +130,7 @@ def _add_package(stack: Stack, wanted: Wanted) -> Wanted:
     earlier = _earlier_options(node)
     if old := [name for name in ("mt-peermem", *DRIVER_PACKAGES) if node.package(name)]:
         wanted.steps["remove"] = f"remove {' and '.join(f'{name} {node.package(name)}' for name in old)} first"
-        wanted.data["remove"] = old
+        wanted.data |= {"remove": old, "unload": ["mt_peermem"]}
         if not node.file(UPDATE):
             earlier = node.text(conf.PATH) or ""
             kept = record(options=earlier, containers=extras.gpu_containers(node))
@@ -138,10 +139,15 @@ def _add_package(stack: Stack, wanted: Wanted) -> Wanted:
     return wanted
 
 
-def _keep(stack: Stack, wanted: Wanted) -> None:
+def _keep(stack: Stack, cluster: Cluster, wanted: Wanted) -> None:
     node = stack.node
     if kernel.is_switching(node):
         wanted.problems += kernel.problems(node, stack.present.driver)
+        unbuilt = kernels.unbuilt_problems(node, "mtgpu")
+        if "menu" in wanted.steps or (unbuilt and "install" not in cluster.done):
+            kernel.add_build(node, wanted)
+        else:
+            wanted.problems += unbuilt
         return
     # A kernel update can leave a working driver unbuilt for the next boot, which must not stop the node that runs.
     if not stack.present.facts.get("devices") or node.file(reboot_marker("musa_driver")):

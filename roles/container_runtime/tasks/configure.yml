@@ -1,4 +1,8 @@
 ---
+- name: Have Docker check the new settings
+  ansible.builtin.include_tasks: validate.yml
+  when: _accelops_work.data.validate | default(false)
+
 - name: Provide the engine, and take back settings with which it does not start
   block:
     - name: Install and start the engine and the toolkit

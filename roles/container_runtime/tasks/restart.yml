@@ -11,8 +11,9 @@
     name: docker.service
     state: "{{ 'restarted' if _container_runtime_running.stdout | default('unknown') == '' else 'reloaded' }}"
 
-- name: Note that no restart is due
+- name: Note that no restart is due, and drop the earlier settings
   ansible.builtin.file:
-    path: "{{ _accelops_work.data.marker }}"
+    path: "{{ item }}"
     state: absent
+  loop: ["{{ _accelops_work.data.marker }}", "{{ _accelops_work.data.kept }}"]
   when: _container_runtime_running.stdout | default('unknown') == ''

@@ -3,6 +3,7 @@
   ansible.builtin.copy:  # noqa: risky-file-permissions (the file is there, and keeps its mode)
     dest: "{{ _accelops_work.data.daemon }}"
     content: "{{ _accelops_work.data.earlier }}"
+    backup: true  # The site may have edited it since.
 
 # After three failed starts systemd refuses a fourth.
 - name: Let Docker start again
@@ -17,3 +18,8 @@
     name: docker.service
     state: started
   when: "'docker.service not loaded' not in _container_runtime_reset.stderr | default('')"
+
+- name: Drop the copy of the earlier settings
+  ansible.builtin.file:
+    path: "{{ _accelops_work.data.kept }}"
+    state: absent

@@ -7,9 +7,9 @@
         tasks_from: stage
 
     - name: Remove the old driver, now that the new one is on the node
-      ansible.builtin.command:
-        argv: "{{ _accelops_work.data.remove }}"
-      changed_when: true
+      ansible.builtin.include_role:
+        name: accelops.cluster.converge
+        tasks_from: remove
       when: "'remove' in _accelops_work.steps"
 
     - name: Install the package

@@ -5,7 +5,9 @@
     tasks_from: stage
 
 - name: Remove the old driver
-  ansible.builtin.include_tasks: remove.yml
+  ansible.builtin.include_role:
+    name: accelops.cluster.converge
+    tasks_from: remove
   when: "'remove' in _accelops_work.steps"
 
 - name: Install the driver
@@ -17,7 +19,11 @@
   ansible.builtin.include_tasks: firmware.yml
   when: "'firmware' in _accelops_work.steps"
 
-- name: Note which files were installed
+- name: Build the driver that stays for the pinned kernel
+  ansible.builtin.include_tasks: build.yml
+  when: "'build' in _accelops_work.steps"
+
+- name: Note which files were installed, and which kernel is to boot
   ansible.builtin.copy:
     dest: "{{ item.key }}"
     content: "{{ item.value }}"

@@ -102,7 +102,7 @@ def test_a_restart_waits_for_the_containers_to_end():
     factory.answer(node, "running containers", "")
     assert plan(node)[1].changes == ["restart Docker"]
     factory.put_file(node, "/run/docker.pid", mtime=1)
-    assert plan(node)[1].changes == []
+    assert not plan(node)[1].steps
 
 
 @pytest.mark.parametrize("text", ['{"debug": true,}', "[]"])
@@ -119,7 +119,7 @@ def test_moore_threads_toolkit_comes_from_files_and_leaves_the_sites_default_run
     node = make("dockerd", model="S4000", container_runtime_toolkit=True, cluster_artifacts_dir=str(tmp_path))
     wanted, work = plan(node)
     assert [one.name for one in wanted.packages if one.file] == ["mtml", "mt-container-toolkit"]
-    assert "lacks the deb of sgpu-dkms" in wanted.problems[0]
+    assert "lacks the deb of sgpu-dkms" in wanted.problems[-1]
     assert written(work)["default-runtime"] == "mthreads"
     factory.put_file(node, DAEMON, '{"default-runtime": "runc"}')
     assert written(plan(node)[1])["default-runtime"] == "runc"
@@ -134,3 +134,46 @@ def test_merging_settles_at_once_and_loses_no_other_key(site, ours):
     once = merged(site, ours)
     assert merged(once, ours) == once
     assert all(once[key] == site[key] for key in site.keys() - ours.keys())
+
+
+def test_the_sites_settings_are_kept_until_docker_has_started_with_ours():
+    kept, site = "/var/lib/accelops/docker-daemon.earlier.json", '{"icc": false}'
+    node = make("dockerd", running="a1\n", container_runtime_daemon={"debug": True})
+    factory.put_file(node, DAEMON, site)
+    work = plan(node)[1]
+    assert (work.data["validate"], work.data["settings"]) == (True, written(work))
+    factory.apply(node, work)
+    assert (node.text(kept), plan(node)[1].changes) == (site, [])
+    node.settings["container_runtime_daemon"] = {"debug": False}
+    factory.apply(node, plan(node)[1])
+    factory.answer(node, "running containers", "")
+    assert plan(node)[1].data["earlier"] == site
+    factory.put_file(node, "/run/docker.pid", mtime=1)
+    assert plan(node)[1].changes == [f"remove {kept}"]
+
+
+def test_a_stopped_docker_waits_for_an_idle_node():
+    node = make("dockerd")
+    assert not plan(node)[0].disruptive
+    factory.answer(node, "running containers", "", rc=69)
+    node.state["units"]["docker.service"]["active"] = False
+    assert plan(node)[0].disruptive
+
+
+def test_sgpu_is_treated_as_a_driver():
+    wanted, _ = plan(make("dockerd", model="S4000", container_runtime_toolkit=True, platform={"secure_boot": True}))
+    assert wanted.disruptive
+    assert "Secure Boot is on" in " ".join(wanted.problems)
+
+
+def test_moore_threads_toolkit_comes_after_the_driver_and_musa():
+    def awaited(node):
+        return [role for role in ("musa_driver", "musa_toolkit") if f"what {role}" in " ".join(plan(node)[0].problems)]
+
+    asked = {"model": "S4000", "container_runtime_toolkit": True}
+    node = make("dockerd", **asked)
+    assert awaited(node) == ["musa_driver", "musa_toolkit"]
+    factory.put_package(node, "musa")
+    factory.put_file(node, "/usr/local/musa/bin/musa_version_query")
+    assert awaited(node) == awaited(make("dockerd", roles=["bringup"], **asked)) == []
+    assert awaited(make("dockerd", musa_toolkit_container="dev", **asked)) == ["musa_driver"]

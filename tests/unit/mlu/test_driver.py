@@ -60,7 +60,7 @@ def test_an_upgrade_removes_the_old_name_and_keeps_the_sites_options(tmp_path):
     factory.put_file(node, "/usr/src/cambricon-mlu-driver-5.10.22/dkms/cambricon-drv.conf", shipped)
     factory.put_file(node, mlu_driver.OPTIONS, f"{shipped}options cambricon-drv sriov_en=1\n")
     wanted, work = plan(node, "mlu_driver", "install")
-    assert work.data["remove"][-1] == "cambricon-mlu-driver-ubuntu20.04-dkms"
+    assert work.data["remove"] == ["cambricon-mlu-driver-ubuntu20.04-dkms"]
     kept = next(file["content"] for file in work.files if file["dest"] == mlu_driver.KEPT_OPTIONS)
     assert kept.splitlines()[1:] == ["options cambricon-drv sriov_en=1"]
     assert wanted.disruptive

@@ -5,6 +5,7 @@ import pytest
 from ansible_collections.accelops.cluster.plugins.plugin_utils.errors import Refusal
 from ansible_collections.accelops.cluster.plugins.plugin_utils.mlu import container, neuware
 from ansible_collections.accelops.cluster.plugins.plugin_utils.planners import mlu_paddle
+from ansible_collections.accelops.cluster.plugins.plugin_utils.preflight import draft
 from tests.unit import factory
 from tests.unit.mlu.scene import DEB, bare, check_log, plan, put_proof, stock, with_driver, with_neuware
 
@@ -206,3 +207,20 @@ def test_bad_variables_are_named(tmp_path, variables):
 def test_an_empty_answer_leaves_an_optional_variable_unset(tmp_path):
     settings = bare(tmp_path, mlu_paddle_image="", mlu_paddle_python=" ", mlu_paddle_source_branch="").settings
     assert mlu_paddle.check(settings) == []
+
+
+def test_a_container_that_names_a_vanished_device_differs(tmp_path):
+    node = with_container(tmp_path, running=False)
+    del node.state["paths"]["/dev/cambricon_dev1"]
+    assert "cannot start without /dev/cambricon_dev1" in configure(node)[0].problems[0]
+    node.settings["mlu_paddle_recreate"] = True
+    assert "for its devices" in configure(node)[1].steps["create"]
+
+
+def test_a_pull_needs_room(tmp_path):
+    node = with_driver(tmp_path)
+    for folder in node.state["space"].values():
+        folder["free_mib"] = 5000
+    assert "5000 MiB free" in " ".join(draft(node, factory.cluster(node)).problems)
+    node.settings["container_runtime_daemon"] = {"data-root": "/data/docker"}
+    assert not draft(node, factory.cluster(node)).problems

@@ -220,3 +220,35 @@ def test_a_merge_keeps_others_lines_lets_ours_prevail_and_settles(text, options,
     assert conf.merge(merged, options, autoload, earlier, known) == merged
     assert conf.merge(merged, options, autoload, "", known) == merged
     assert conf.BEGIN not in conf.merge(merged, {}, True, "", known)
+
+
+def switching(site, **variables):
+    put_driver(node := site.node(roles=ALONE, kernel="5.15.0-94-generic", musa_driver_kernel=KERNEL, **variables))
+    factory.put_file(node, kernel.MENU, MENU)
+    return node
+
+
+def test_a_kept_driver_is_built_for_the_pinned_kernel_before_that_is_chosen(site):
+    _, work = planned(node := switching(site))
+    assert (work.data["kernel"], "build" in work.steps) == (KERNEL, True)
+    factory.apply(node, work)
+    assert "GRUB_DEFAULT" not in node.text(kernel.CHOICE)
+
+    factory.put_file(node, kernel.CHOICE, work.data["records"][kernel.CHOICE])
+    factory.put_file(node, kernel.MENU, f'set default="gnulinux-advanced-1a-2b>gnulinux-{KERNEL}-advanced-1a-2b"{MENU}')
+    node.platform["boot"]["next_kernel"] = KERNEL
+    assert not changes(node, REBOOTED[:2])
+    node.platform["modules"]["mtgpu"]["in_next_kernel"] = False
+    assert "has no mtgpu module" in drafted(node, REBOOTED[:2]).problems[0]
+
+
+def test_a_driver_that_follows_the_reboot_need_not_be_in_the_next_kernel(site):
+    assert drafted(switching(site, musa_driver_version="5.2")).reboot.driver_follows
+    assert not drafted(switching(site)).reboot.driver_follows
+
+
+@pytest.mark.parametrize("system", ["ubuntu2204", "ubuntu2404", "debian12"])
+def test_the_usual_kernel_is_advised_only_where_it_exists(site, system):
+    said = problems(site.node(kernel="6.8.0-40-generic", system=system))
+    assert "does not support kernel" in said
+    assert (KERNEL in said) == (system == "ubuntu2204")

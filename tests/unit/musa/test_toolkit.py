@@ -131,3 +131,12 @@ def test_smartio_is_for_nodes_with_adapters(site):
     site.sdk("3.1.0")
     assert "mt-peermem_1.2_amd64.deb" not in chosen(site.node(adapters=0))
     assert "mt-peermem_1.2_amd64.deb" not in chosen(site.node(mccl_smartio=False))
+
+
+def test_of_several_toolkits_without_a_link_only_a_pinned_one_is_taken(ready):
+    node = ready(roles=["musa_toolkit"], musa_toolkit_triton=False)
+    put_toolkit(node, home=f"{HOME}-3.1.0", more=[f"{HOME}-3.1.1/bin/musa_version_query"])
+    assert f"{HOME}-3.1.0 and {HOME}-3.1.1" in problems(node)
+    node.settings["musa_toolkit_version"] = "3.1.0"
+    assert chosen(node) == []
+    assert f"link {HOME} to {HOME}-3.1.0" in changes(node)

@@ -107,3 +107,14 @@ def test_no_node_reboots_twice_and_managers_never_together(drawn):
     went = [name for turn in history for name in turn]
     assert sorted(went + list(last.withheld)) == sorted(node.name for node in nodes)
     assert all(len(managers.intersection(turn)) <= 1 for turn in history)
+
+
+@pytest.mark.parametrize(
+    ("module", "said"),
+    [({"in_next_kernel": False}, "no nvidia module"), ({"out_of_tree": True, "next_out_of_tree": False}, "only the")],
+)
+def test_no_reboot_into_a_kernel_without_the_driver(module, said):
+    node = due("gpu1", cluster_reboot="when_idle")
+    node.platform["modules"]["nvidia"] |= module
+    assert said in schedule([node], {"gpu1": Need(["updates"], new_driver=False)}, {}).withheld["gpu1"]
+    assert schedule([node], {"gpu1": Need(["a kernel"], new_driver=True, driver_follows=True)}, {}).now == ["gpu1"]
