@@ -97,7 +97,7 @@ def rocm(node: Node) -> Rocm:
     elif ours:
         chosen = max(ours)
     else:
-        limits = [LAST_ROCM.get(one.architecture or "", DEFAULT) for one in node.models(AMD)]
+        limits: list[Release] = [LAST_ROCM.get(one.architecture or "", DEFAULT) for one in node.models(AMD)]
         limits += [max(paired_rocm(given), OLDEST)] if (given := given_driver(node)) else []
         chosen = default or min(limits)
     home = f"{DEFAULT_HOME}-{full(chosen)}"
