@@ -76,7 +76,7 @@ def strays(groups: list[list[Node]]) -> dict[str, Finding]:
         usual.setdefault(group[0].kind, Counter())[len(rails.of(group[0]))] += len(group)
     most = {kind: max(counts, key=lambda count: (counts[count], count)) for kind, counts in usual.items()}
     sizes = Counter(_size(group[0]) for group in groups)
-    found = {}
+    found: dict[str, Finding] = {}
     for group in groups:
         count, alone = len(rails.of(group[0])), len(group) == 1
         if count < most[group[0].kind] and (alone or not count):
