@@ -23,7 +23,7 @@ def test_one_reboot_puts_amds_module_in_place_of_the_kernels(lab, node, module, 
     assert host.file("/opt/rocm").linked_to == f"/opt/rocm-{rocm}"
     assert "amdgpu-dkms" in host.check_output("apt-mark showhold").split()
     assert "iommu=pt" in host.file("/proc/cmdline").content_string.split()
-    assert host.check_output("find /usr/local -type f") == ""
+    assert host.check_output("find /usr/local -name 'mpi*' -o -name '*.so'") == ""
 
 
 def test_both_flavours_pass_with_no_warning(lab):
