@@ -69,13 +69,14 @@ def test_all_pairs_run_at_once_with_one_fork_and_outlive_a_dropped_connection(la
     gate = "/usr/local/bin/ib_write_bw"
     script = "#!/bin/sh\ntouch /tmp/waiting\nuntil [ -e /tmp/open ]; do sleep 0.2; done\nexec /usr/bin/ib_write_bw $*"
     nodes = GPUS[:4]
+    variables = {"benchmark_launcher": "ssh", "benchmark_environment": {"PATH": "/usr/local/bin:/usr/bin"}}
     for name in nodes:
         lab.exec(name, f"echo '{script}' >{gate} && chmod 755 {gate}")
     try:
         with ThreadPoolExecutor() as pool:
-            playing = pool.submit(benchmark, lab, nodes, "fabric", "--forks=1")
+            playing = pool.submit(benchmark, lab, nodes, "fabric", "--forks=1", **variables)
             for name in nodes:
-                lab.exec(name, "timeout 200 sh -c 'until [ -e /tmp/waiting ]; do sleep 0.2; done'")
+                lab.exec(name, "timeout 90 sh -c 'until [ -e /tmp/waiting ]; do sleep 0.2; done'")
             lab.exec("gpu1", "sleep 3; kill $(pgrep -f '^sshd: root')")
             for name in nodes:
                 lab.exec(name, "touch /tmp/open")
