@@ -170,7 +170,11 @@ def _record(
                 "value": reading.value,
                 "unit": trial.unit,
                 "expected": round(mark.value, 2) if mark else None,
-                "basis": mark.basis if mark else "no reference and no peer",
+                "basis": mark.basis
+                if mark
+                else "a run must end well"
+                if reading.problem
+                else "no reference and no peer",
                 "verdict": final,
                 "detail": detail,
                 "outweighed": final != own,
