@@ -16,7 +16,8 @@ ansible:
     destroy: ../_shared/destroy.yml
 
 scenario:
-  test_sequence: [create, check, converge, idempotence, verify, destroy]
+  # Molecule keeps its state in the home folder, and after a killed run would skip `create`.
+  test_sequence: [destroy, create, check, converge, idempotence, verify, destroy]
   create_sequence: [create]
   converge_sequence: [create, converge]
   check_sequence: [create, check]

@@ -2,4 +2,4 @@
 # Tests the lab itself, with no role of the collection.
 scenario:
   name: lab
-  test_sequence: [create, converge, verify, destroy]
+  test_sequence: [destroy, create, converge, verify, destroy]

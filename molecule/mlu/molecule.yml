@@ -1,5 +1,5 @@
 ---
 scenario:
   name: mlu
-  test_sequence: [create, prepare, check, converge, idempotence, verify, destroy]
+  test_sequence: [destroy, create, prepare, check, converge, idempotence, verify, destroy]
   converge_sequence: [create, prepare, converge]

@@ -8,7 +8,7 @@ ansible:
 
 scenario:
   name: vm-kernel
-  test_sequence: [create, converge, idempotence, verify, destroy]
+  test_sequence: [destroy, create, converge, idempotence, verify, destroy]
 
 verifier:
   options:

@@ -8,7 +8,7 @@ ansible:
 
 scenario:
   name: vm-paddle
-  test_sequence: [create, prepare, converge, idempotence, verify, destroy]
+  test_sequence: [destroy, create, prepare, converge, idempotence, verify, destroy]
   converge_sequence: [create, prepare, converge]
 
 verifier:
