@@ -1,7 +1,9 @@
 LAB ?= tests/lab/labs/default.yml
 # A scenario spends part of its time waiting for boots and connections, so two at once fill two cores.
 JOBS ?= 2
-SCENARIOS ?= $(filter-out vm-%,$(ALL_SCENARIOS))
+# The longest go first, so that none runs alone at the end.
+LONGEST := benchmark musa default
+SCENARIOS ?= $(LONGEST) $(filter-out vm-% $(LONGEST),$(ALL_SCENARIOS))
 VM_SCENARIOS ?= $(filter vm-%,$(ALL_SCENARIOS))
 
 ALL_SCENARIOS := $(patsubst molecule/%/molecule.yml,%,$(sort $(wildcard molecule/*/molecule.yml)))
