@@ -56,8 +56,8 @@ docs:
 	$(PYTHON) tools/role_docs.py
 
 bench: setup
-	@set -e; for script in $(sort $(wildcard tests/bench/[a-z]*.py)); do \
-		echo "== $$script"; PYTHONPATH=collections:. $(PYTHON) $$script; done
+	@status=0; for script in $(sort $(wildcard tests/bench/[a-z]*.py)); do \
+		echo "== $$script"; PYTHONPATH=collections:. $(PYTHON) $$script || status=1; done; exit $$status
 
 clean:
 	$(if $(wildcard $(PYTHON)),$(PYTHON) -m tests.vm clean && $(PYTHON) -m tests.lab clean,@echo "Nothing was set up.")
